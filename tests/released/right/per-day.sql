@@ -1,0 +1,1 @@
+SELECT sent, COUNT(*) AS parcels, SUM(weight) AS weight FROM parcels GROUP BY sent;

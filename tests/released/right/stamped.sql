@@ -1,0 +1,1 @@
+SELECT id, NOW() AS loaded_at FROM parcels;

@@ -1,0 +1,1 @@
+SELECT '  a' AS indented, '<NULL>' AS word;
