@@ -10,6 +10,7 @@ mod options;
 use std::process::ExitCode;
 
 use clap::Parser;
+use failure::Failure;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -33,5 +34,11 @@ struct Cli {
 fn main() -> ExitCode {
     let command = Cli::parse().command;
     let wants_json = command.wants_json();
+
+    // If no thread can listen, a signal still ends the program, only less tidily.
+    let _ = common::interrupt::end_cleanly(move || {
+        Failure::from(flink_runner::Error::interrupt()).report(wants_json) as i32
+    });
+
     oracle::on_workers(|| command.run()).unwrap_or_else(|failure| failure.report(wants_json)).into()
 }

@@ -5,9 +5,9 @@ use std::path::Path;
 use common::finding::Finding;
 use common::fixture::Fixtures;
 use common::lab::Lab;
-use common::{builtin, files};
+use common::builtin;
+use common::scratch::Scratch;
 use oracle::Evaluation;
-use tempfile::TempDir;
 use verifier::Reference;
 
 use crate::options::DataOptions;
@@ -15,7 +15,7 @@ use crate::options::DataOptions;
 pub struct Marking {
     pub reference: Reference,
     /// Holds the built-in lab's files.
-    _folder: Option<TempDir>,
+    _folder: Option<Scratch>,
 }
 
 impl Marking {
@@ -26,11 +26,10 @@ impl Marking {
         data: &DataOptions,
         evaluation: &Evaluation,
     ) -> Result<Self, Finding> {
-        let folder = (lab.as_os_str() == builtin::NAME).then(files::private_folder).transpose();
-        let folder =
-            folder.map_err(|error| Finding::unwritable(Path::new("a temporary folder"), &error))?;
+        let is_builtin = lab.as_os_str() == builtin::NAME;
+        let folder = is_builtin.then(Scratch::private_folder).transpose()?;
         folder.iter().try_for_each(|folder| builtin::write(folder.path(), seed))?;
-        let mut lab = Lab::load(folder.as_ref().map_or(lab, TempDir::path))?;
+        let mut lab = Lab::load(folder.as_ref().map_or(lab, Scratch::path))?;
         if lab.steps.is_empty() {
             return Err(Finding::bad_input(
                 "no-steps",

@@ -1,10 +1,11 @@
 //! Reading text, and writing files so that nothing is ever half-written or lost.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use crate::finding::Finding;
+use crate::scratch::Scratch;
 
 /// Reads UTF-8 text without its byte-order mark.
 pub fn read_text(path: &Path, max_bytes: u64) -> Result<String, Finding> {
@@ -33,44 +34,129 @@ pub fn regular_file_size(path: &Path) -> io::Result<u64> {
     }
 }
 
-/// Writes beside `path`, then renames.
+/// What a path that we write leads to.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Destination {
+    /// A plain file, or the place for a new one, at the end of any links.
+    File(PathBuf),
+    /// A pipe, a device or an open descriptor, which is written to and never replaced.
+    Stream,
+}
+
+impl Destination {
+    pub fn of(path: &Path) -> Self {
+        const MAX_LINKS: usize = 40;
+
+        if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
+            return Self::Stream;
+        }
+
+        let mut path = Path::new(".").join(path);
+        for _ in 0..MAX_LINKS {
+            let folder = resolve_folder(path.parent().unwrap_or(Path::new("/")));
+            if folder.starts_with("/proc") || folder == Path::new("/dev/fd") {
+                return Self::Stream;
+            }
+
+            match fs::read_link(&path) {
+                Ok(target) => path = folder.join(target),
+                Err(_) => return Self::File(folder.join(path.file_name().unwrap_or_default())),
+            }
+        }
+
+        // The links form a loop, which opening the path will report.
+        Self::Stream
+    }
+}
+
+/// The real path of a folder, whose last parts need not exist yet.
+fn resolve_folder(folder: &Path) -> PathBuf {
+    if let Ok(real) = folder.canonicalize() {
+        return real;
+    }
+
+    let Some(parent) = folder.parent() else { return folder.to_owned() };
+    let mut real = resolve_folder(parent);
+    match folder.file_name() {
+        Some(name) => real.push(name),
+        None => drop(real.pop()),
+    }
+    real.canonicalize().unwrap_or(real)
+}
+
+/// Writes beside the file that `path` leads to, then renames. A stream is written directly.
 pub fn write_atomically(
     path: &Path,
     write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
 ) -> Result<(), Finding> {
-    let attempt = || {
-        let folder = path.parent().unwrap_or(Path::new(""));
-        fs::create_dir_all(folder)?;
-        // `File::create_new` honours the umask, where a temporary file would stay private.
-        let file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        let mut writer = BufWriter::new(file.as_file());
+    let fill = |file: &File| {
+        let mut writer = BufWriter::new(file);
         write(&mut writer)?;
-        writer.flush()?;
-        drop(writer);
-        file.persist(path).map(drop).map_err(|error| error.error)
+        writer.flush()
     };
-    attempt().map_err(|error| Finding::unwritable(path, &error))
+
+    let written = match Destination::of(path) {
+        Destination::File(target) => replace(&target, fill),
+        Destination::Stream => File::options().append(true).open(path).and_then(|file| fill(&file)),
+    };
+    written.map_err(|error| Finding::unwritable(path, &error))
+}
+
+fn replace(target: &Path, fill: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
+    let folder = target.parent().unwrap_or(Path::new("/"));
+    fs::create_dir_all(folder)?;
+
+    let (draft, file) = Scratch::file_in(folder)?;
+    if let Ok(earlier) = fs::metadata(target) {
+        file.set_permissions(earlier.permissions())?;
+    }
+
+    fill(&file)?;
+    fs::rename(draft.path(), target)
 }
 
 pub fn write_text(path: &Path, text: &str) -> Result<(), Finding> {
     write_atomically(path, |out| out.write_all(text.as_bytes()))
 }
 
-/// Moves `path` to the first free name of `path.bak`, `path.bak.2`, …, and returns that name.
-pub fn back_up(path: &Path) -> Result<PathBuf, Finding> {
-    let named = |suffix: String| {
-        let mut name = path.as_os_str().to_owned();
-        name.push(suffix);
-        PathBuf::from(name)
+/// Removes the plain file that `path` leads to, if there is one. A link stays, for the next write.
+pub fn remove(path: &Path) -> Result<(), Finding> {
+    match Destination::of(path) {
+        Destination::File(target) if target.exists() => {
+            fs::remove_file(target).map_err(|error| Finding::unwritable(path, &error))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Moves the plain file that `path` leads to aside, as `NAME.bak`, `NAME.bak.2` and so on.
+/// Returns a note that says so, if there was such a file.
+pub fn back_up(path: &Path) -> Result<Option<Finding>, Finding> {
+    let target = match Destination::of(path) {
+        Destination::File(target) if target.exists() => target,
+        _ => return Ok(None),
     };
-    let mut backup = named(".bak".into());
+    let beside = if path.is_symlink() { &target } else { path };
+
+    let mut backup = beside.with_added_extension("bak");
     let mut number = 1;
     while backup.symlink_metadata().is_ok() {
         number += 1;
-        backup = named(format!(".bak.{number}"));
+        backup = beside.with_added_extension(format!("bak.{number}"));
     }
-    fs::rename(path, &backup).map_err(|error| Finding::unwritable(&backup, &error))?;
-    Ok(backup)
+    fs::rename(&target, &backup).map_err(|error| Finding::unwritable(&backup, &error))?;
+
+    let message = format!("the earlier {} is kept as {}", path.display(), backup.display());
+    Ok(Some(Finding::note("backup", message)))
+}
+
+/// The first bytes of a plain file. None of a pipe or device, which must not be read from.
+pub fn head(path: &Path, bytes: u64) -> io::Result<Vec<u8>> {
+    regular_file_size(path)?;
+
+    let mut head = Vec::new();
+    File::open(path)?.take(bytes).read_to_end(&mut head)?;
+    Ok(head)
 }
 
 /// The files that Flink's filesystem connector reads at `path`, sorted by name.
@@ -89,11 +175,74 @@ pub fn source_files(path: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// A temporary folder that only its owner can enter.
-pub fn private_folder() -> io::Result<tempfile::TempDir> {
-    use std::os::unix::fs::PermissionsExt;
-    tempfile::Builder::new()
-        .prefix("flink-lab-")
-        .permissions(fs::Permissions::from_mode(0o700))
-        .tempdir()
+#[cfg(test)]
+mod tests {
+    use std::os::fd::AsRawFd;
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    use super::*;
+
+    #[test]
+    fn a_write_goes_through_links_and_keeps_the_permissions() {
+        let folder = Scratch::private_folder().unwrap();
+        let [target, near, far] = ["target", "near", "far"].map(|name| folder.path().join(name));
+        symlink("target", &near).unwrap();
+        symlink(&near, &far).unwrap();
+
+        write_text(&far, "first").unwrap();
+        fs::set_permissions(&target, fs::Permissions::from_mode(0o600)).unwrap();
+        write_text(&far, "second").unwrap();
+
+        assert!(near.is_symlink() && far.is_symlink());
+        assert_eq!(fs::read_to_string(&target).unwrap(), "second");
+        assert_eq!(target.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    }
+
+    #[test]
+    fn a_backup_and_a_removal_leave_the_link() {
+        let folder = Scratch::private_folder().unwrap();
+        let link = folder.path().join("link");
+        symlink("target.json", &link).unwrap();
+
+        write_text(&link, "first").unwrap();
+        back_up(&link).unwrap();
+        write_text(&link, "second").unwrap();
+        remove(&link).unwrap();
+
+        assert!(link.is_symlink() && !link.exists());
+        assert_eq!(fs::read_to_string(folder.path().join("target.json.bak")).unwrap(), "first");
+    }
+
+    #[test]
+    fn a_file_behind_an_open_descriptor_is_added_to() {
+        let folder = Scratch::private_folder().unwrap();
+        let log = folder.path().join("log");
+        fs::write(&log, "before, ").unwrap();
+        let open = File::options().append(true).open(&log).unwrap();
+
+        write_text(format!("/dev/fd/{}", open.as_raw_fd()).as_ref(), "after").unwrap();
+
+        assert_eq!(fs::read_to_string(&log).unwrap(), "before, after");
+    }
+
+    #[test]
+    fn a_failed_write_leaves_the_earlier_file_and_no_other() {
+        let folder = Scratch::private_folder().unwrap();
+        let path = folder.path().join("kept");
+        write_text(&path, "whole").unwrap();
+
+        let broken = write_atomically(&path, |_| Err(io::Error::other("the disk is full")));
+
+        assert_eq!(broken.unwrap_err().code, "unwritable");
+        assert_eq!(fs::read_to_string(&path).unwrap(), "whole");
+        assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    }
+
+    #[test]
+    fn a_detour_through_a_missing_folder_leads_to_the_same_file() {
+        let folder = Scratch::private_folder().unwrap();
+        let detour = folder.path().join("missing/../data.csv");
+
+        assert_eq!(Destination::of(&detour), Destination::of(&folder.path().join("data.csv")));
+    }
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use common::interrupt::Deferral;
 use common::job::Job;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
@@ -40,6 +41,7 @@ pub(crate) struct Context {
     pub interrupt: CancellationToken,
     /// The jobs read enough to pay for a JVM that starts slowly and runs fast.
     pub is_large: bool,
+    pub _deferral: Deferral,
 }
 
 impl Context {

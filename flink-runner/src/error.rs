@@ -20,7 +20,7 @@ impl Error {
         Self { message: message.to_string(), log: Vec::new(), help: None, is_interrupt: false }
     }
 
-    pub(crate) fn interrupt() -> Self {
+    pub fn interrupt() -> Self {
         Self { is_interrupt: true, ..Self::new("interrupted") }
     }
 

@@ -5,10 +5,11 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use common::scratch::Scratch;
+use common::interrupt::Deferral;
 use common::job::Job;
 use futures_util::StreamExt;
 use tokio::runtime::Runtime;
-use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 use crate::engine::{self, Context, Engine, Info, Progress};
@@ -20,7 +21,7 @@ const LARGE_BYTES: u64 = 24 << 20;
 
 pub struct Flink {
     engine: Box<dyn Engine>,
-    interrupt: CancellationToken,
+    context: Context,
     is_warm: bool,
     runtime: Runtime,
 }
@@ -40,14 +41,9 @@ pub(crate) fn runtime(progress: Arc<dyn Progress>, input_bytes: u64) -> Result<(
         .build()
         .cannot("start a thread")?;
     let interrupt = CancellationToken::new();
-    for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
-        let (mut signal, interrupt) = (
-            runtime.block_on(async { signal(kind) }).cannot("listen for Ctrl-C")?,
-            interrupt.clone(),
-        );
-        runtime.spawn(async move { signal.recv().await.inspect(|()| interrupt.cancel()) });
-    }
-    Ok((runtime, Context { progress, interrupt, is_large: input_bytes >= LARGE_BYTES }))
+    let signalled = interrupt.clone();
+    let _deferral = Deferral::new(move || signalled.cancel());
+    Ok((runtime, Context { progress, interrupt, is_large: input_bytes >= LARGE_BYTES, _deferral }))
 }
 
 impl Flink {
@@ -57,7 +53,7 @@ impl Flink {
         let warm = runtime.block_on(crate::warm::attach(spec, &context))?;
         let is_warm = warm.is_some();
         let engine = warm.map_or_else(|| runtime.block_on(engine::start(spec, &context)), Ok)?;
-        Ok(Self { engine, interrupt: context.interrupt, is_warm, runtime })
+        Ok(Self { engine, context, is_warm, runtime })
     }
 
     pub fn info(&self) -> &Info {
@@ -75,8 +71,8 @@ impl Flink {
         timeout: Duration,
         on_event: &(dyn Fn(Event) + Sync),
     ) -> Result {
-        let folder = common::files::private_folder().cannot("make a temporary folder")?;
-        let abort = self.interrupt.child_token();
+        let folder = Scratch::private_folder()?;
+        let abort = self.context.interrupt.child_token();
         let one = async |(index, job): (usize, &&Job)| {
             if abort.is_cancelled() {
                 return Ok(());
@@ -96,7 +92,7 @@ impl Flink {
             .map(one)
             .buffer_unordered(self.info().concurrency);
         let ends: Vec<Result> = self.runtime.block_on(all.collect());
-        if self.interrupt.is_cancelled() {
+        if self.context.interrupt.is_cancelled() {
             Err(Error::interrupt())
         } else {
             ends.into_iter().collect()

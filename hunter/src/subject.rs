@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use common::scratch::Scratch;
 use common::files;
 use common::finding::Finding;
 use common::fixture::{Fixture, Fixtures};
@@ -30,8 +31,7 @@ pub struct Subject {
 impl Subject {
     /// It needs none of the step's own data.
     pub fn new(mut step: Step, script: Arc<SourceFile>) -> Result<Self, Finding> {
-        let folder = files::private_folder()
-            .map_err(|error| Finding::unwritable(Path::new("a temporary folder"), &error))?;
+        let folder = Scratch::private_folder()?;
         let empty = Fixture { data: folder.path().join("empty.json"), ..Fixture::default() };
         files::write_text(&empty.data, "[]")?;
         step.fixtures.clear();

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use common::scratch::Scratch;
 use common::finding::{Finding, Severity};
 use common::fixture::Fixtures;
 use common::program::Program;
@@ -48,8 +49,7 @@ impl Bench<'_> {
         &self,
         pairs: &[(&Subject, &Dataset)],
     ) -> Result<Vec<Trial>, E> {
-        let folder = common::files::private_folder()
-            .map_err(|error| Finding::unwritable("a temporary folder".as_ref(), &error))?;
+        let folder = Scratch::private_folder()?;
         let mut fixtures =
             self.shared_folder.as_deref().map_or_else(Fixtures::default, Fixtures::shared_in);
         let mut cases = Vec::new();

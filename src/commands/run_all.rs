@@ -136,6 +136,6 @@ impl RunAll {
 /// A run that broke off leaves no report to be taken for its own.
 fn withdraw_report(lab: &Lab, outputs: &Path) {
     if lab.exercise.is_none() {
-        verifier::verify(lab, &[], Vec::new(), outputs);
+        let _ = verifier::store_report(lab, outputs, None);
     }
 }

@@ -1,11 +1,12 @@
 //! `flink-lab up`, `down`, `status` and `shell`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use common::finding::{Finding, counted};
-use common::{builtin, files};
+use common::scratch::Scratch;
+use common::finding::counted;
+use common::builtin;
 use flink_runner::warm::{self, Record};
 use flink_runner::{Kind, Spec};
 
@@ -111,8 +112,7 @@ impl Shell {
         } else if let Some(folder) = self.folder.as_ref().filter(|folder| !folder.is_dir()) {
             return Err(usage(format!("{} is not a folder", folder.display())).into());
         }
-        let solved = files::private_folder()
-            .map_err(|error| Finding::unwritable(Path::new("a temporary folder"), &error))?;
+        let solved = Scratch::private_folder()?;
         builtin::write(solved.path(), None)?;
         let here = || {
             [".", builtin::NAME]

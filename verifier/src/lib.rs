@@ -20,6 +20,7 @@ pub use explain::{explain_line, explain_rows};
 pub use grade::{Reference, grade};
 pub use judge::{Judged, judge, no_query};
 pub use pin::bless;
+pub use report::{REPORT, store_report};
 pub use saved::{Saved, output_path, retire, save};
 pub use verdict::{Results, StepResult, Verdict};
 pub use verify::{judge_saved, verify};

@@ -15,7 +15,8 @@ use crate::case::is_result_of;
 use crate::seen::Seen;
 use crate::verdict::{StepResult, Verdict};
 
-pub(crate) const REPORT: &str = "report.json";
+pub const REPORT: &str = "report.json";
+const MAX_BYTES: u64 = 1 << 20;
 
 /// Integers are widened, so that no sum of them wraps.
 pub(crate) fn relation(name: String, seen: Seen) -> Relation {
@@ -168,28 +169,35 @@ impl Evidence {
 }
 
 /// Writes `report`, or takes an outdated one away. Returns a note if it made a backup.
-pub(crate) fn store(
+///
+/// Only a file with exactly the keys of the lab's own `[report]` is surely one that we wrote.
+pub fn store_report(
     lab: &Lab,
     folder: &Path,
     report: Option<&Map<String, Json>>,
 ) -> Result<Option<Finding>, Finding> {
     let path = folder.join(REPORT);
-    let present = files::read_text(&path, 1 << 20)
+    let present = files::read_text(&path, MAX_BYTES)
         .ok()
         .and_then(|text| serde_json::from_str::<Map<_, _>>(&text).ok());
     if lab.report.is_empty() || (report.is_some() && present.as_ref() == report) {
         return Ok(None);
     }
-    let backup =
-        (path.is_file() && !lab.has_manifest).then(|| files::back_up(&path)).transpose()?;
+
+    let present = present.unwrap_or_default();
+    let shared_keys = lab.report.iter().filter(|entry| present.contains_key(&entry.name)).count();
+    let is_ours =
+        lab.has_manifest && shared_keys == lab.report.len() && shared_keys == present.len();
+    let is_unrelated = lab.has_manifest && shared_keys == 0;
+
     match report {
-        Some(report) => files::write_text(&path, &format!("{:#}\n", Json::Object(report.clone())))?,
-        None if path.exists() => {
-            std::fs::remove_file(&path).map_err(|error| Finding::unwritable(&path, &error))?
+        Some(report) => {
+            let backup = if is_ours { None } else { files::back_up(&path)? };
+            files::write_text(&path, &format!("{:#}\n", Json::Object(report.clone())))?;
+            Ok(backup)
         }
-        None => {}
+        None if is_ours => files::remove(&path).map(|()| None),
+        None if is_unrelated => Ok(None),
+        None => files::back_up(&path),
     }
-    Ok(backup.map(|backup| {
-        Finding::note("backup", format!("the earlier {REPORT} is kept as {}", backup.display()))
-    }))
 }

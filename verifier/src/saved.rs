@@ -47,23 +47,13 @@ pub(crate) fn conditions(provenance: Option<Provenance>) -> Conditions {
 /// Takes an earlier output away. One that a person saved is kept as a backup, and the note says so.
 pub fn retire(path: &Path) -> Result<Option<Finding>, Finding> {
     match Provenance::of_file(path) {
-        Some(_) => std::fs::remove_file(path)
-            .map(|()| None)
-            .map_err(|error| Finding::unwritable(path, &error)),
-        None => keep_if_handmade(path),
+        Some(_) => files::remove(path).map(|()| None),
+        None => files::back_up(path),
     }
 }
 
 fn keep_if_handmade(path: &Path) -> Result<Option<Finding>, Finding> {
-    let backup = (path.is_file() && Provenance::of_file(path).is_none())
-        .then(|| files::back_up(path))
-        .transpose()?;
-    Ok(backup.map(|backup| {
-        Finding::note(
-            "backup",
-            format!("the earlier {} is kept as {}", path.display(), backup.display()),
-        )
-    }))
+    if Provenance::of_file(path).is_some() { Ok(None) } else { files::back_up(path) }
 }
 
 /// Writes a transcript under its provenance. The note is as for [`retire`].

@@ -100,6 +100,6 @@ pub fn verify(lab: &Lab, cases: &[Case], mut judged: Vec<Judged>, folder: &Path)
     }
     results
         .findings
-        .extend(report::store(lab, folder, results.report.as_ref()).unwrap_or_else(Some));
+        .extend(report::store_report(lab, folder, results.report.as_ref()).unwrap_or_else(Some));
     results
 }

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use async_trait::async_trait;
+use common::scratch::Scratch;
 use common::job::Job;
 pub(crate) use session::{Launcher, Pool, Session};
-use tempfile::TempDir;
 use tokio::io::BufReader;
 use tokio_util::sync::CancellationToken;
 
@@ -38,7 +38,7 @@ pub(crate) struct LocalClient {
     is_large: bool,
     pool: Pool<Group>,
     /// Settings, logs and history, which would otherwise land in the distribution.
-    folder: TempDir,
+    folder: Scratch,
 }
 
 /// The version of a complete distribution.
@@ -91,7 +91,7 @@ impl LocalClient {
                 home.display()
             )));
         }
-        let folder = common::files::private_folder().cannot("make a temporary folder")?;
+        let folder = Scratch::private_folder()?;
         // The distribution's own settings could name a real cluster or store.
         let local = LOOPBACK
             .iter()

@@ -7,8 +7,8 @@ use std::process::Stdio;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use common::scratch::Scratch;
 use common::job::Job;
-use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::process::ChildStdin;
 use tokio::sync::oneshot;
@@ -29,7 +29,7 @@ pub(super) struct Jvm {
     /// By the name of the spool.
     waiting: Arc<Mutex<HashMap<String, oneshot::Sender<()>>>>,
     ended: CancellationToken,
-    folder: TempDir,
+    folder: Scratch,
 }
 
 impl Jvm {
@@ -40,7 +40,7 @@ impl Jvm {
         is_large: bool,
         settings: &[(String, String)],
     ) -> Result<Self> {
-        let folder = common::files::private_folder().cannot("make a temporary folder")?;
+        let folder = Scratch::private_folder()?;
         let mut java = command(&installation.java.java);
         java.args([
             "-XX:+IgnoreUnrecognizedVMOptions",

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use common::scratch::Scratch;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use serde::{Deserialize, Serialize};
@@ -81,7 +82,7 @@ async fn listen(
     idle_seconds: u64,
     context: &Context,
 ) -> Result<Vec<BufReader<UnixStream>>> {
-    let folder = common::files::private_folder().cannot("make a temporary folder")?;
+    let folder = Scratch::private_folder()?;
     warm_up(engine, folder.path(), context).await?;
     let record = Record {
         info: engine.info().clone(),
