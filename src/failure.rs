@@ -20,6 +20,10 @@ pub fn usage(message: impl Into<String>) -> Finding {
 }
 
 impl Failure {
+    pub fn finding(&self) -> &Finding {
+        &self.finding
+    }
+
     pub fn report(self, as_json: bool) -> Exit {
         console::note(&terminal::finding(&self.finding));
         if as_json {
@@ -37,7 +41,7 @@ impl From<Finding> for Failure {
 
 impl From<flink_runner::Error> for Failure {
     fn from(error: flink_runner::Error) -> Self {
-        let (exit, code) = if error.is_interrupt {
+        let (exit, code) = if error.is_interrupt() {
             (Exit::Interrupted, "interrupted")
         } else {
             (Exit::Environment, "environment")

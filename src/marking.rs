@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
+use common::builtin;
 use common::finding::Finding;
 use common::fixture::Fixtures;
-use common::lab::Lab;
-use common::builtin;
+use common::lab::{Inputs, Lab};
 use common::scratch::Scratch;
 use oracle::Evaluation;
 use verifier::Reference;
@@ -14,6 +14,7 @@ use crate::options::DataOptions;
 
 pub struct Marking {
     pub reference: Reference,
+    pub inputs: Inputs,
     /// Holds the built-in lab's files.
     _folder: Option<Scratch>,
 }
@@ -36,10 +37,12 @@ impl Marking {
                 format!("{} holds no steps", lab.folder.display()),
             ));
         }
-        lab.steps.iter_mut().for_each(|step| data.apply(step));
+
+        let inputs = data.apply_to_lab(&mut lab);
+        let inputs = verifier::with_stored_files(&inputs, &lab, &lab.folder);
         let reference = Reference::new(lab, &mut Fixtures::default(), evaluation)
             .map_err(|finding| Finding { is_bad_input: true, ..finding })?;
         data.check_used(reference.cases(), true)?;
-        Ok(Self { reference, _folder: folder })
+        Ok(Self { reference, inputs, _folder: folder })
     }
 }

@@ -8,8 +8,14 @@ jobs:
   build:
     strategy:
       matrix:
-        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-latest]
+        # A Linux binary needs the glibc that it was built against, so it is built on an older one
+        # than the runner's.
+        include:
+          - { os: ubuntu-24.04, container: "rust:1-bookworm" }
+          - { os: ubuntu-24.04-arm, container: "rust:1-bookworm" }
+          - { os: macos-latest, container: "" }
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
     steps:
       - uses: actions/checkout@v4
       - run: scripts/release

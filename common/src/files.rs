@@ -14,14 +14,39 @@ pub fn read_text(path: &Path, max_bytes: u64) -> Result<String, Finding> {
         let message = format!("{} is over the limit of {} MiB", path.display(), max_bytes >> 20);
         return Err(Finding::bad_input("too-large", message));
     }
-    let mut text = String::from_utf8(fs::read(path).map_err(unreadable)?).map_err(|error| {
-        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-        Finding::not_utf8(path, memchr::memchr_iter(b'\n', valid).count() as u64 + 1)
-    })?;
+    let mut text = utf8(fs::read(path).map_err(unreadable)?, path)?;
     if text.starts_with('\u{feff}') {
         text.remove(0);
     }
     Ok(text)
+}
+
+/// The error names the line of `path` at which its `bytes` stop being text.
+pub(crate) fn utf8(bytes: Vec<u8>, path: &Path) -> Result<String, Finding> {
+    String::from_utf8(bytes).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        Finding::not_utf8(path, memchr::memchr_iter(b'\n', valid).count() as u64 + 1)
+    })
+}
+
+/// Refuses a file that is no text at all, such as a workbook, with advice that fits it.
+pub fn refuse_binary(path: &Path) -> Result<(), Finding> {
+    const SAVE_AS: &str = "save the sheet as CSV UTF-8, and name that file";
+    const EXPORT: &str = "export its rows as CSV or JSON lines, and name that file";
+    const KINDS: [(&[u8], &str, &str); 5] = [
+        (b"PK\x03\x04", "a workbook, such as an .xlsx file, or a zip archive", SAVE_AS),
+        (b"\xd0\xcf\x11\xe0", "an .xls workbook", SAVE_AS),
+        (b"\x1f\x8b", "compressed with gzip", "unpack it, and name that file"),
+        (b"PAR1\x15", "a Parquet file", EXPORT),
+        (b"Obj\x01", "an Avro file", EXPORT),
+    ];
+
+    let head = head(path, 8).unwrap_or_default();
+    let Some((_, kind, help)) = KINDS.iter().find(|(start, ..)| head.starts_with(start)) else {
+        return Ok(());
+    };
+    let message = format!("{} is not text: it is {kind}", path.display());
+    Err(Finding::bad_input("bad-data", message).at_line(path, 1).help(*help))
 }
 
 /// Refuses pipes and devices, which could block for ever and cannot be read twice.

@@ -97,8 +97,17 @@ impl Finding {
         let Range { start, end } = span.range;
         let first = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
         let last = text[end..].find('\n').map_or(text.len(), |newline| end + newline);
-        let line = memchr::memchr_iter(b'\n', &text.as_bytes()[..first]).count() as u64 + 1;
-        self.at_excerpt(&span.file.path, line, &text[first..last], start - first..end - first)
+
+        let (before, underlined) = (span.file.masked(first..start), span.masked());
+        let lines = format!("{before}{underlined}{}", span.file.masked(end..last));
+        let underline = before.len()..before.len() + underlined.len();
+        let mut finding = self.at_excerpt(&span.file.path, span.line(), &lines, underline);
+
+        // A mask has another length than the secret, and editors go by the file.
+        if let Some(location) = &mut finding.location {
+            location.column = text[first..start].chars().count() as u64 + 1;
+        }
+        finding
     }
 
     pub fn at_line(mut self, file: &Path, line: u64) -> Self {

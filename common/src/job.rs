@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 /// Statements to run in order in one fresh session, stopping at the first that fails.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Job {
     pub name: String,
     pub statements: Vec<JobStatement>,
@@ -14,6 +14,11 @@ pub struct Job {
     /// Drops all that the job declared, so that its session can be used again. None if the job
     /// leaves more than tables and views behind.
     pub undo: Option<Vec<String>>,
+    /// The greatest that it asks for, which is also the number of slots that it needs.
+    pub parallelism: usize,
+    /// Its tables, as printed, do not say enough to judge it by. An engine that only gets to see
+    /// those must then ask Flink for more.
+    pub needs_exact_cells: bool,
 }
 
 /// One statement with no comments and no closing `;`. Only a quoted token may hold a tab.

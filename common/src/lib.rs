@@ -3,6 +3,7 @@
 pub mod builtin;
 pub mod files;
 pub mod finding;
+pub mod fingerprint;
 pub mod fixture;
 pub mod interrupt;
 pub mod job;
@@ -11,6 +12,7 @@ pub mod orders;
 pub mod program;
 pub mod provenance;
 pub mod scratch;
+pub mod secrets;
 pub mod sheet;
 pub mod source;
 pub mod sql;

@@ -3,10 +3,10 @@
 use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use crate::files;
 use crate::finding::Finding;
+use crate::{files, secrets};
 
 /// The largest script or manifest that is read.
 pub const MAX_SOURCE_BYTES: u64 = 16 << 20;
@@ -15,11 +15,12 @@ pub const MAX_SOURCE_BYTES: u64 = 16 << 20;
 pub struct SourceFile {
     pub path: PathBuf,
     pub text: String,
+    secret_ranges: OnceLock<Vec<Range<usize>>>,
 }
 
 impl SourceFile {
     pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Arc<Self> {
-        Arc::new(Self { path: path.into(), text: text.into() })
+        Arc::new(Self { path: path.into(), text: text.into(), secret_ranges: OnceLock::new() })
     }
 
     pub fn read(path: &Path) -> Result<Arc<Self>, Finding> {
@@ -29,6 +30,16 @@ impl SourceFile {
     /// The folder that relative paths in this file start from.
     pub fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(Path::new(""))
+    }
+
+    /// Where the values of secret options stand.
+    pub(crate) fn secret_ranges(&self) -> &[Range<usize>] {
+        self.secret_ranges.get_or_init(|| secrets::secret_ranges(&self.text))
+    }
+
+    /// A part of the text as it may be shown or saved: with the values of secret options masked.
+    pub fn masked(&self, range: Range<usize>) -> String {
+        secrets::mask(&self.text, self.secret_ranges(), range)
     }
 
     pub fn span(self: &Arc<Self>, range: Range<usize>) -> Span {
@@ -46,6 +57,16 @@ pub struct Span {
 impl Span {
     pub fn text(&self) -> &str {
         &self.file.text[self.range.clone()]
+    }
+
+    /// Of its start, counted from 1.
+    pub fn line(&self) -> u64 {
+        memchr::memchr_iter(b'\n', &self.file.text.as_bytes()[..self.range.start]).count() as u64
+            + 1
+    }
+
+    pub fn masked(&self) -> String {
+        self.file.masked(self.range.clone())
     }
 
     /// The smallest span that covers both, which lie in one file.

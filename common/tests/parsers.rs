@@ -2,7 +2,9 @@
 
 use flink_lab_common::sheet::{self, Record, Sheet};
 use flink_lab_common::source::SourceFile;
-use flink_lab_common::sql::{Variables, parse_script, render, split_statements, tokenize};
+use flink_lab_common::sql::{
+    DataType, Field, Variables, parse_script, render, split_statements, tokenize,
+};
 use flink_lab_common::tableau::{Entry, Layout, Mode, Op, read_transcript};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -44,11 +46,12 @@ proptest! {
         let line = |row: &Vec<String>| row.iter().map(|cell| sheet::write_cell(cell)).collect::<Vec<_>>().join(",") + "\n";
         let file = tempfile::NamedTempFile::new()?;
         std::fs::write(&file, names.join(",") + "\n" + &rows.iter().map(line).collect::<String>())?;
-        let (mut sheet, mut record, mut read) = (Sheet::open(file.path(), names).unwrap(), Record::default(), Vec::new());
-        while sheet.next(&mut record, names.len()).unwrap() {
+        let fields: Vec<_> = names.iter().map(|name| Field::new(*name, DataType::STRING)).collect();
+        let (mut sheet, mut record, mut read) = (Sheet::open(file.path(), &fields, None).unwrap(), Record::default(), Vec::new());
+        while sheet.next(&mut record).unwrap() {
             read.push(record.texts().map(|text| sheet::unguard(text).to_owned()).collect::<Vec<_>>());
         }
-        prop_assert_eq!(read, rows.into_iter().filter(|row| row.len() == 1 || !row.concat().is_empty()).collect::<Vec<_>>());
+        prop_assert_eq!(read, rows);
     }
 
     #[test]

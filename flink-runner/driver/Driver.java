@@ -54,6 +54,8 @@ public final class Driver implements PipelineExecutorServiceLoader, PipelineExec
         new Thread(null, () -> {
           driver.run(spool, words.iterator());
           RUNNING.remove(spool);
+          // Throws once a function has called System.exit, which fails jobs that are not at fault.
+          Runtime.getRuntime().removeShutdownHook(Thread.currentThread());
           replies.println("done " + spool.replaceAll(".*/", ""));
         }, "step", 64 << 20).start();
       }
@@ -125,11 +127,15 @@ public final class Driver implements PipelineExecutorServiceLoader, PipelineExec
   }
 
   private static void print(TableResultInternal result, DataOutputStream out) throws Exception {
-    write(out, "table", result.getResolvedSchema().getColumnNames());
+    List<String> columns = new ArrayList<>(result.getResolvedSchema().getColumnNames());
+    result.getResolvedSchema().getColumnDataTypes().forEach(type -> columns.add(type.getLogicalType().copy(true).asSummaryString()));
+    write(out, "table", columns);
     try (CloseableIterator<RowData> rows = result.collectInternal()) {
       while (rows.hasNext()) {
         RowData row = rows.next();
-        write(out, row.getRowKind().shortString(), Arrays.asList(result.getRowDataToStringConverter().convert(row)));
+        String[] cells = result.getRowDataToStringConverter().convert(row);
+        for (int i = 0; i < cells.length; i++) if (row.isNullAt(i)) cells[i] = null;
+        write(out, row.getRowKind().shortString(), Arrays.asList(cells));
       }
       // The rows also end when a job is cancelled, and then they are not all there.
       result.getJobClient().get().getJobExecutionResult().get();
@@ -142,6 +148,10 @@ public final class Driver implements PipelineExecutorServiceLoader, PipelineExec
     words.add(0, kind);
     out.writeInt(words.size());
     for (String word : words) {
+      if (word == null) {
+        out.writeInt(-1);
+        continue;
+      }
       byte[] bytes = word.getBytes(StandardCharsets.UTF_8);
       out.writeInt(bytes.length);
       out.write(bytes);

@@ -2,13 +2,16 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use common::interrupt::Deferral;
 use common::job::Job;
+use common::tableau::{Cause, TableFacts};
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
+use crate::capacity::Workload;
 use crate::client::LocalClient;
 use crate::docker::DockerEngine;
 use crate::embedded::{Embedded, Java};
@@ -24,7 +27,22 @@ pub struct Info {
     pub container: Option<String>,
     /// How many jobs to give it at once.
     pub concurrency: usize,
+    /// What their parallelisms may add up to.
+    #[serde(default)]
+    pub room: usize,
 }
+
+/// What an engine knows of a job that has ended, beside its transcript.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Ran {
+    /// One for each table.
+    pub facts: Vec<Option<TableFacts>>,
+    /// Of its first error.
+    pub cause: Option<Cause>,
+}
+
+/// How long a job may take to end once it is cancelled.
+pub(crate) const CANCEL_GRACE: Duration = Duration::from_secs(10);
 
 /// Hears what is taking time.
 pub trait Progress: Send + Sync {
@@ -39,8 +57,7 @@ pub(crate) struct Context {
     pub progress: Arc<dyn Progress>,
     /// Ctrl-C.
     pub interrupt: CancellationToken,
-    /// The jobs read enough to pay for a JVM that starts slowly and runs fast.
-    pub is_large: bool,
+    pub workload: Workload,
     pub _deferral: Deferral,
 }
 
@@ -56,8 +73,8 @@ pub(crate) trait Engine: Send + Sync {
     fn info(&self) -> &Info;
 
     /// Runs `job` in a session of its own, and writes what sql-client would print to `transcript`.
-    /// Once `cancel` fires it stops the job and returns.
-    async fn run(&self, job: &Job, transcript: &Path, cancel: &CancellationToken) -> Result;
+    /// Once `cancel` fires it stops the job and returns, with [`Error::stuck`] if it cannot.
+    async fn run(&self, job: &Job, transcript: &Path, cancel: &CancellationToken) -> Result<Ran>;
 
     /// Ends with the reason if the engine dies.
     async fn death(&self) -> Error {
@@ -70,10 +87,13 @@ pub(crate) trait Engine: Send + Sync {
 
 /// The engine that `spec` names, or else the first that this machine can run.
 pub(crate) async fn choose(spec: &Spec, context: &Context) -> Result<Kind> {
-    match (spec.named_kind(), Java::find()) {
-        (Some(kind), _) => Ok(kind),
-        (None, Ok(_)) => Ok(Kind::Embedded),
-        (None, Err(no_java)) => {
+    if let Some(kind) = spec.named_kind() {
+        return Ok(kind);
+    }
+
+    match Java::find() {
+        Ok(_) => Ok(Kind::Embedded),
+        Err(no_java) => {
             crate::docker::connect().await.map_err(|_| no_java)?;
             context.progress.announce("There is no JDK here, so Flink runs in Docker.");
             Ok(Kind::Docker)

@@ -10,18 +10,60 @@ pub struct Error {
     /// The lines of a log that bear on it.
     pub log: Vec<String>,
     pub help: Option<String>,
-    pub is_interrupt: bool,
+    pub(crate) fault: Fault,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Fault {
+    /// Something outside the run, which ends it.
+    Environment,
+    Interrupt,
+    /// The engine has ended, and a job may have made it.
+    Crash,
+    /// A job goes on although it was cancelled.
+    Stuck,
+}
+
+impl Fault {
+    /// For a JVM that has ended with this code, in which a signal counts as 128 more than its number.
+    pub fn of_exit(code: i64) -> Self {
+        const HUP_INT_KILL_TERM: [i64; 4] = [129, 130, 137, 143];
+
+        if HUP_INT_KILL_TERM.contains(&code) { Self::Environment } else { Self::Crash }
+    }
 }
 
 pub(crate) type Result<T = (), E = Error> = std::result::Result<T, E>;
 
 impl Error {
     pub(crate) fn new(message: impl Display) -> Self {
-        Self { message: message.to_string(), log: Vec::new(), help: None, is_interrupt: false }
+        Self {
+            message: message.to_string(),
+            log: Vec::new(),
+            help: None,
+            fault: Fault::Environment,
+        }
     }
 
     pub fn interrupt() -> Self {
-        Self { is_interrupt: true, ..Self::new("interrupted") }
+        Self::new("interrupted").fault(Fault::Interrupt)
+    }
+
+    pub(crate) fn stuck() -> Self {
+        Self::new("a job cannot be cancelled").fault(Fault::Stuck)
+    }
+
+    pub(crate) fn fault(self, fault: Fault) -> Self {
+        Self { fault, ..self }
+    }
+
+    pub fn is_interrupt(&self) -> bool {
+        self.fault == Fault::Interrupt
+    }
+
+    /// Whether another engine could go on where this one cannot.
+    pub(crate) fn breaks_engine(&self) -> bool {
+        matches!(self.fault, Fault::Crash | Fault::Stuck)
     }
 
     pub(crate) fn help(self, help: impl Display) -> Self {

@@ -1,21 +1,30 @@
 //! The few calls that we make to a cluster's REST API.
 
+use std::path::Path;
+use std::pin::pin;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use common::tableau::Cause;
 use serde_json::Value;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio_util::sync::CancellationToken;
 
+use crate::engine::{Progress, Ran};
 use crate::error::{Context, Error, Result};
 
 /// HTTP/1.0 is plain enough to pass through a shell in a container as well as through a socket.
 #[async_trait]
 pub(crate) trait Rest: Sync {
+    /// `HOST:PORT`, by which a proxy in front of the cluster routes the call.
+    fn host(&self) -> &str;
+
     async fn exchange(&self, request: &str) -> Result<Vec<u8>>;
 
     async fn call(&self, method: &str, path: &str) -> Result<Value> {
+        let host = self.host();
         let request = format!(
-            "{method} {path} HTTP/1.0\r\nHost: flink\r\nConnection: close\r\nContent-Length: 0\r\n\r\n"
+            "{method} {path} HTTP/1.0\r\nHost: {host}\r\nConnection: close\r\nContent-Length: 0\r\n\r\n"
         );
         let response = tokio::time::timeout(Duration::from_secs(10), self.exchange(&request))
             .await
@@ -34,21 +43,17 @@ pub(crate) trait Rest: Sync {
             .ok_or_else(|| Error::new("its answer is not Flink's"))
     }
 
-    /// Cancels the running jobs of this name, which only we have given.
+    /// The jobs of this name, which only we have given, that have not ended.
+    async fn active_jobs(&self, name: &str) -> Vec<Value> {
+        let overview = self.call("GET", "/jobs/overview").await.unwrap_or_default();
+        let jobs = overview["jobs"].as_array().into_iter().flatten();
+        jobs.filter(|job| job["name"] == name && job["end-time"] == -1).cloned().collect()
+    }
+
     async fn cancel(&self, name: &str) {
-        let Ok(overview) = self.call("GET", "/jobs/overview").await else { return };
-        for job in overview["jobs"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter(|job| job["name"] == name && job["end-time"] == -1)
-        {
-            let _ = self
-                .call(
-                    "PATCH",
-                    &format!("/jobs/{}?mode=cancel", job["jid"].as_str().unwrap_or_default()),
-                )
-                .await;
+        for job in self.active_jobs(name).await {
+            let id = job["jid"].as_str().unwrap_or_default();
+            let _ = self.call("PATCH", &format!("/jobs/{id}?mode=cancel")).await;
         }
     }
 }
@@ -58,11 +63,16 @@ pub(crate) trait Rest: Sync {
 pub(crate) struct Cluster {
     pub address: String,
     pub version: String,
+    /// Zero where TaskManagers start on demand, as on Kubernetes and YARN.
     pub slots: usize,
 }
 
 #[async_trait]
 impl Rest for Cluster {
+    fn host(&self) -> &str {
+        &self.address
+    }
+
     async fn exchange(&self, request: &str) -> Result<Vec<u8>> {
         let mut socket = tokio::net::TcpStream::connect(&self.address).await.map_err(Error::new)?;
         socket.write_all(request.as_bytes()).await.map_err(Error::new)?;
@@ -73,17 +83,18 @@ impl Rest for Cluster {
 }
 
 impl Cluster {
-    pub async fn reach(address: &str) -> Result<Self> {
+    pub async fn reach(address: &str, progress: &dyn Progress) -> Result<Self> {
         let cluster = Self { address: address.to_owned(), version: String::new(), slots: 0 };
         let unreachable = |error: Error| {
             Error::new(format!("cannot reach a Flink cluster at {address}: {}", error.message))
                 .help("--cluster takes the host and port of the JobManager's web UI")
         };
-        match cluster.overview().await.map_err(unreachable)? {
-            (_, 0) => Err(Error::new(format!("the cluster at {address} has no task slot"))
-                .help("start a TaskManager, and wait until it has registered")),
-            (version, slots) => Ok(Self { version, slots: slots as usize, ..cluster }),
+
+        let (version, slots) = cluster.overview().await.map_err(unreachable)?;
+        if slots == 0 {
+            progress.announce(&format!("The cluster at {address} has no task slot yet. Steps wait until it starts a TaskManager."));
         }
+        Ok(Self { version, slots: slots as usize, ..cluster })
     }
 
     pub fn settings(&self) -> Vec<(String, String)> {
@@ -102,8 +113,39 @@ impl Cluster {
         (self.slots / 4).clamp(1, 8)
     }
 
+    /// Runs the job `name` through `client`, which stops once the token that it is given fires.
+    pub async fn supervise(
+        &self,
+        name: &str,
+        transcript: &Path,
+        cancel: &CancellationToken,
+        client: impl AsyncFnOnce(&CancellationToken) -> Result<Ran>,
+    ) -> Result<Ran> {
+        let stop = CancellationToken::new();
+        let mut running = pin!(client(&stop));
+        let ran = match cancel.run_until_cancelled(&mut running).await {
+            Some(ran) => ran,
+            None => {
+                let lacks_slots =
+                    |job: &Value| job["tasks"]["running"] == 0 && job["tasks"]["scheduled"] != 0;
+                let is_starved = self.active_jobs(name).await.iter().any(lacks_slots);
+
+                stop.cancel();
+                running.await.map(|_| Ran {
+                    cause: is_starved.then_some(Cause::NoResources),
+                    ..Ran::default()
+                })
+            }
+        };
+
+        if cancel.is_cancelled() || ran.is_err() {
+            self.cancel(name).await;
+        }
+        self.explain_missing_file(transcript).and(ran)
+    }
+
     /// Puts the cause in plain words in front of Flink's own, if a file was not found.
-    pub fn explain_missing_file(&self, transcript: &std::path::Path) -> Result {
+    fn explain_missing_file(&self, transcript: &Path) -> Result {
         const REASON: &str = "Reason:\n";
         let is_small = transcript.metadata().is_ok_and(|file| file.len() < 1 << 20);
         let text = if is_small {
@@ -118,10 +160,10 @@ impl Cluster {
         else {
             return Ok(());
         };
-        let plain = format!(
-            "the cluster at {} cannot see a source file: its JobManager and every TaskManager need to read it at the same path\n",
+        let plain = Cause::Unreachable.explain(&format!(
+            " at {} cannot see a source file: its JobManager and every TaskManager need to read it at the same path\n",
             self.address
-        );
+        ));
         std::fs::write(transcript, text[..text.len() - reason.len()].to_owned() + &plain + reason)
             .cannot("write a transcript")
     }

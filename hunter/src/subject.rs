@@ -3,12 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use common::scratch::Scratch;
 use common::files;
 use common::finding::Finding;
 use common::fixture::{Fixture, Fixtures};
 use common::lab::{MANIFEST, Step};
 use common::program::Program;
+use common::scratch::Scratch;
+use common::secrets::MASK;
 use common::source::SourceFile;
 use common::sql::{Column, ColumnKind, Kind, Variables, parse_script, render};
 use itertools::Itertools;
@@ -26,6 +27,8 @@ pub struct Subject {
     pub(crate) windows: Vec<Window>,
     pub(crate) constants: Vec<(String, String)>,
     pub(crate) zone: Zone,
+    pub parallelism: usize,
+    variables: Variables,
 }
 
 impl Subject {
@@ -53,7 +56,7 @@ impl Subject {
             .iter()
             .map(outline)
             .try_collect()
-            .map_err(|finding| program.variables.redact_finding(finding))?;
+            .map_err(|finding| program.secrets.redact_finding(finding))?;
         let zone =
             outlines.first().ok_or_else(|| verifier::no_query(&program))?.zone.unwrap_or(Zone::UTC);
         let sources =
@@ -69,11 +72,13 @@ impl Subject {
             constants: outlines
                 .iter()
                 .flat_map(|outline| outline.constants.clone())
-                .filter(|(_, value)| program.variables.redact_cell(value) == *value)
+                .filter(|(_, value)| program.secrets.redact(value) == *value)
                 .collect(),
             step,
             script,
             zone,
+            parallelism: program.job.parallelism,
+            variables: program.variables,
         })
     }
 
@@ -93,17 +98,22 @@ impl Subject {
         Ok(step)
     }
 
-    /// Writes a lab that stands alone, but for its jars.
+    /// Writes a lab that stands alone, but for its jars, and that holds no secret option's value.
     pub fn write_lab(&self, data: &Dataset, folder: &Path) -> Result<(), Finding> {
+        let masked = |file: &SourceFile| file.masked(0..file.text.len());
+
         self.feed(data, folder)?;
-        files::write_text(&folder.join(format!("{}.sql", self.name())), &self.script.text)?;
+        files::write_text(&folder.join(format!("{}.sql", self.name())), &masked(&self.script))?;
         let mut inits = Vec::new();
         for (number, init) in (1..).zip(&self.step.init) {
             inits.push(format!(
                 "init/{number}-{}",
                 init.file_name().unwrap_or_default().to_string_lossy()
             ));
-            files::write_text(&folder.join(&inits[number - 1]), &SourceFile::read(init)?.text)?;
+            files::write_text(
+                &folder.join(&inits[number - 1]),
+                &masked(&*SourceFile::read(init)?),
+            )?;
         }
         let jars = self
             .step
@@ -120,15 +130,19 @@ impl Subject {
         };
         let mut manifest = toml::Table::new();
         manifest.extend(
-            [("init", inits), ("jars", jars)]
+            [("init", inits), ("jars", jars), ("secrets", self.step.secrets.clone())]
                 .into_iter()
                 .filter(|(_, paths)| !paths.is_empty())
                 .map(|(key, paths)| (key.to_owned(), paths.into())),
         );
-        manifest.extend(
-            (!self.step.variables.is_empty())
-                .then(|| ("vars".to_owned(), self.step.variables.clone().into())),
-        );
+
+        let mut variables = self.step.variables.clone();
+        for (_, value) in
+            variables.iter_mut().filter(|(name, _)| self.variables.is_declared_secret(name))
+        {
+            *value = MASK.to_owned();
+        }
+        manifest.extend((!variables.is_empty()).then(|| ("vars".to_owned(), variables.into())));
         manifest
             .insert("tables".into(), toml::Table::from_iter(self.tables.iter().map(table)).into());
         files::write_text(&folder.join(MANIFEST), &manifest.to_string())

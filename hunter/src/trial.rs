@@ -1,13 +1,14 @@
 //! Runs scripts on data sets, and says whether Flink and the oracle agree.
 
+use std::cell::RefCell;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
-use common::scratch::Scratch;
 use common::finding::{Finding, Severity};
 use common::fixture::Fixtures;
 use common::program::Program;
+use common::scratch::Scratch;
 use flink_runner::{Event, Flink};
 use itertools::Itertools;
 use oracle::{Conditions, Evaluation};
@@ -34,7 +35,7 @@ pub enum Agreement {
 pub struct Trial {
     pub agreement: Agreement,
     pub result: StepResult,
-    pub transcript: String,
+    pub saved: Saved,
 }
 
 pub struct Bench<'a> {
@@ -63,42 +64,44 @@ impl Bench<'_> {
             cases.iter_mut().map(|case| (case, conditions.clone())),
             &Evaluation::default(),
         );
-        let jobs =
-            cases.iter().flat_map(|case| &case.program).map(|program| &program.job).collect_vec();
-        let transcripts = Mutex::new(vec![String::new(); jobs.len()]);
-        self.flink.run(&jobs, self.timeout, &|event| {
-            if let Event::Finished(index, path) = event {
-                transcripts.lock().expect("no holder panics")[index] =
-                    std::fs::read_to_string(path).unwrap_or_default();
+
+        let jobs = cases.iter().filter_map(Case::job).collect_vec();
+        let blank = |case: &Case| Saved {
+            path: format!("{}.out", case.step.name).into(),
+            ..Saved::default()
+        };
+        let outputs = RefCell::new(cases.iter().map(blank).collect_vec());
+        self.flink.run(&jobs.iter().collect_vec(), self.timeout, &|event| {
+            if let Event::Finished(index, transcript) = event {
+                let saved = &mut outputs.borrow_mut()[index];
+                saved.text = std::fs::read_to_string(transcript.path).unwrap_or_default();
+                saved.facts = transcript.facts.to_vec();
             }
         })?;
-        Ok(cases
-            .iter()
-            .zip(transcripts.into_inner().expect("no holder panics"))
-            .map(|(case, text)| judge(case, text))
-            .collect())
+        Ok(cases.iter().zip(outputs.into_inner()).map(|(case, saved)| judge(case, saved)).collect())
     }
 }
 
-fn judge(case: &Case, text: String) -> Trial {
-    let saved = Saved { path: format!("{}.out", case.step.name).into(), text, provenance: None };
+fn judge(case: &Case, saved: Saved) -> Trial {
     let result = verifier::judge(case, Ok(&saved), None, None).result;
     let has = |code: &str| result.findings.iter().any(|finding| finding.code == code);
     let problems =
         || case.predictions.iter().filter_map(|prediction| prediction.answer.as_ref().err());
     let expects_error = problems().any(|problem| problem.severity == Severity::Error);
     // Flink compiles a query's generated code only once its job has started.
-    let has_started = (saved.text.contains("| op |") && !saved.text.contains("CompileException"))
-        || saved.text.contains("timed out");
+    let has_started = saved.text.contains("| op |") && !saved.text.contains("CompileException");
     let agreement = match result.verdict {
         Verdict::Pass | Verdict::Pinned => Agreement::Same,
+        _ if has("no-resources") => Agreement::Unverified,
         _ if has("engine-bug") => Agreement::KnownBug,
         _ if has("rejected") && expects_error => Agreement::BothFail,
         _ if has("rejected") && !has_started => Agreement::Refused,
         _ if expects_error => Agreement::Differs,
         Verdict::Unverified => Agreement::Unverified,
-        Verdict::Fail if has("rejected") && problems().next().is_some() => Agreement::Unverified,
+        Verdict::Fail if (has("rejected") || has("timed-out")) && problems().next().is_some() => {
+            Agreement::Unverified
+        }
         Verdict::Fail => Agreement::Differs,
     };
-    Trial { agreement, result, transcript: saved.text }
+    Trial { agreement, result, saved }
 }

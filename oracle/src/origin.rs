@@ -60,7 +60,7 @@ impl Files {
     fn place(&self, origin: Origin) -> (&PathBuf, u64) {
         let line = (origin.0 & ((1 << LINE_BITS) - 1)) as u64;
         match &self.0[(origin.0 >> LINE_BITS) as usize] {
-            (_, Some(fixture)) => (&fixture.original, fixture.original_line(line)),
+            (_, Some(clean)) => (&clean.fixture.data, clean.original_line(line)),
             (path, None) => (path, line),
         }
     }

@@ -98,7 +98,7 @@ impl Outline {
                     path: source
                         .fixture
                         .as_ref()
-                        .map_or(&source.path, |file| &file.original)
+                        .map_or(&source.path, |file| &file.fixture.data)
                         .clone(),
                     fields: source.fields.clone(),
                     is_nullable: source.is_nullable.clone(),

@@ -5,7 +5,7 @@ use common::fixture::Fixtures;
 use verifier::Results;
 
 use crate::failure::Outcome;
-use crate::options::{LabOptions, OutputOptions, VersionOption};
+use crate::options::{LabOptions, Opened, OutputOptions, VersionOption};
 
 #[derive(Args)]
 pub struct Check {
@@ -19,7 +19,13 @@ pub struct Check {
 
 impl Check {
     pub fn run(&self) -> Outcome {
-        let (lab, mut cases) = self.lab.open(&mut Fixtures::default())?;
+        self.output.reports().around(|| self.check())
+    }
+
+    fn check(&self) -> Outcome {
+        let Opened { lab, mut cases, inputs } = self.lab.open(&mut Fixtures::default())?;
+        self.output.reports().protect(&verifier::with_stored_files(&inputs, &lab, &lab.folder))?;
+
         let evaluation = self.output.evaluation(cases.len());
         verifier::predict(
             cases.iter_mut().map(|case| (case, self.version.conditions())),

@@ -4,8 +4,8 @@ use std::io::{self, BufWriter, Write};
 
 use clap::Args;
 use common::fixture::Fixtures;
-use common::sql::Variables;
-use common::tableau::{Layout, Op};
+use common::secrets::Secrets;
+use common::tableau::{Layout, Op, PREDICTED};
 use oracle::{Answer, Evaluation, Query, Value};
 use rayon::prelude::*;
 use verifier::render::terminal;
@@ -27,18 +27,22 @@ impl Expect {
     pub fn run(&self) -> Outcome {
         let mut case = self.script.open(&mut Fixtures::default())?;
         verifier::predict([(&mut case, self.version.conditions())], &Evaluation::default());
-        let variables = case.variables();
-        for prediction in &case.predictions {
+        let secrets = case.secrets();
+        for (index, prediction) in case.predictions.iter().enumerate() {
             let (query, answer) =
-                prediction.known().map_err(|finding| variables.redact_finding(finding.clone()))?;
-            match write_table(query, answer, &variables) {
+                prediction.known().map_err(|finding| secrets.redact_finding(finding.clone()))?;
+            if index == 0 {
+                console::print(&format!("{PREDICTED}\n"));
+            }
+
+            match write_table(query, answer, &secrets) {
                 Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
                     return Err(
                         common::finding::Finding::unwritable("the table".as_ref(), &error).into()
                     );
                 }
                 _ => answer.findings.iter().for_each(|finding| {
-                    console::note(&terminal::finding(&variables.redact_finding(finding.clone())))
+                    console::note(&terminal::finding(&secrets.redact_finding(finding.clone())))
                 }),
             }
         }
@@ -47,7 +51,7 @@ impl Expect {
 }
 
 /// One right result. For a query that updates its rows, these are the final ones.
-fn write_table(query: &Query, answer: &Answer, variables: &Variables) -> io::Result<()> {
+fn write_table(query: &Query, answer: &Answer, secrets: &Secrets) -> io::Result<()> {
     const CHUNK: usize = 1 << 16;
     let outcome = &answer.outcomes[0];
     let tied: Vec<&[Value]> = outcome.ties.iter().flat_map(oracle::Tie::any_resolution).collect();
@@ -61,7 +65,7 @@ fn write_table(query: &Query, answer: &Answer, variables: &Variables) -> io::Res
         order.par_sort_by(|a, b| query.compare(&row(*a), &row(*b)));
     }
     let hide =
-        |text: String| if variables.has_secrets() { variables.redact_cell(&text) } else { text };
+        |text: String| if secrets.is_empty() { text } else { secrets.hide(&text).into_owned() };
     let cells = |index: &usize| {
         row(*index)
             .into_iter()

@@ -43,17 +43,17 @@ fn evaluate(query: &Query, watch: Watch) -> Result<Answer, Finding> {
 impl Explain {
     pub fn run(&self) -> Outcome {
         let case = self.script.open(&mut Fixtures::default())?;
-        let (variables, mut is_answered) = (case.variables(), false);
+        let (secrets, mut is_answered) = (case.secrets(), false);
         for output in case.outputs() {
             let told =
                 Query::bind(output, &self.version.conditions()).and_then(|query| self.tell(&query));
-            if let Some(text) = told.map_err(|finding| variables.redact_finding(finding))? {
+            if let Some(text) = told.map_err(|finding| secrets.redact_finding(finding))? {
                 let heading = if case.outputs().len() > 1 {
                     format!("== {} ==\n", printable(&output.name))
                 } else {
                     String::new()
                 };
-                console::print(&variables.redact_cell(&format!("{heading}{}\n", text.trim_end())));
+                console::print(&secrets.redact(&format!("{heading}{}\n", text.trim_end())));
                 is_answered = true;
             }
         }

@@ -4,16 +4,17 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use common::builtin;
+use common::files::Destination;
 use common::lab::{MANIFEST, Manifest};
 use common::source::SourceFile;
-use common::{builtin, files};
 use itertools::Itertools;
 use rayon::prelude::*;
 use verifier::Results;
-use verifier::render::class;
 
 use crate::failure::{Outcome, usage};
 use crate::marking::Marking;
+use crate::options::reports::{Kind, Report, Reports};
 use crate::options::{DataOptions, OnlyOption, OutputOptions};
 
 #[derive(Args)]
@@ -43,6 +44,18 @@ fn seed_of(submission: &Path) -> Option<u64> {
 impl Grade {
     pub fn run(&self) -> Outcome {
         self.check_paths()?;
+        self.reports().around(|| self.grade())
+    }
+
+    fn class_table(&self) -> Reports<'_> {
+        Reports(self.csv.iter().map(|path| Report { kind: Kind::ClassTable, path }).collect())
+    }
+
+    fn reports(&self) -> Reports<'_> {
+        Reports(self.output.reports().0.into_iter().chain(self.class_table().0).collect())
+    }
+
+    fn grade(&self) -> Outcome {
         let evaluation = self.output.evaluation(builtin::step_names().count());
         let is_builtin = self.lab.as_os_str() == builtin::NAME;
         let seeds: Vec<Option<u64>> =
@@ -57,6 +70,8 @@ impl Grade {
             .into_par_iter()
             .map(open)
             .collect::<Result<_, _>>()?;
+        self.reports().protect(&markings[&seeds[0]].inputs)?;
+
         let mark = |(folder, seed): (&PathBuf, &Option<u64>)| Results {
             seed: *seed,
             ..verifier::grade(&markings[seed].reference, folder, folder, &|step| {
@@ -67,7 +82,7 @@ impl Grade {
         if class[0].steps.is_empty() {
             return Err(usage("--only matches no step").into());
         }
-        self.csv.iter().try_for_each(|path| files::write_text(path, &class::csv(&class)))?;
+        self.class_table().write("", &class, &[])?;
         self.output.publish(&self.submissions[0], &class, markings[&seeds[0]].reference.cases())
     }
 
@@ -85,17 +100,13 @@ impl Grade {
         }
         let folders =
             self.submissions.iter().flat_map(|folder| folder.canonicalize()).collect_vec();
-        for file in self.output.files().chain(&self.csv) {
-            let parent = Path::new(".")
-                .join(file)
-                .ancestors()
-                .skip(1)
-                .find_map(|folder| folder.canonicalize().ok());
-            if parent.is_some_and(|parent| folders.iter().any(|folder| parent.starts_with(folder)))
+        for Report { path, .. } in self.reports().0 {
+            if let Destination::File(target) = Destination::of(path)
+                && folders.iter().any(|folder| target.starts_with(folder))
             {
                 return Err(usage(format!(
                     "{} is inside a submission, and grading never writes there",
-                    file.display()
+                    path.display()
                 ))
                 .into());
             }

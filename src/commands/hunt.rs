@@ -7,13 +7,14 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 use common::finding::{Finding, counted};
+use common::fingerprint::Fingerprints;
 use common::fixture::Fixtures;
 use common::lab::{Lab, Step};
 use common::program::Program;
-use common::provenance::{Fingerprints, Provenance};
+use common::provenance::Provenance;
 use common::source::SourceFile;
 use fastrand::Rng;
-use flink_runner::{Flink, Progress};
+use flink_runner::{Flink, Progress, Workload};
 use hunter::{Agreement, Bench, Dataset, Subject, Trial};
 use itertools::Itertools;
 use verifier::render::terminal;
@@ -69,7 +70,9 @@ impl Hunt {
             })
             .transpose()?;
         let spinner = Spinner::start("starting Flink");
-        let flink = Flink::start(&spec, 0, spinner.clone())?;
+        let parallelism = given.as_ref().map_or(1, |subject| subject.parallelism);
+        let workload = Workload { parallelism, ..Workload::default() };
+        let flink = Flink::start(&spec, workload, spinner.clone())?;
         let version = &flink.info().version;
         spinner.announce(&format!("Hunting on Flink {version} with seed {}.", self.seed));
         let bench = Bench {
@@ -183,9 +186,10 @@ impl Hunt {
             Provenance::new(&bench.flink.info().version, &Fingerprints::default().of(&program)?);
         verifier::save(
             &verifier::output_path(&folder, subject.name()),
-            &provenance,
-            &mut trial.transcript.as_bytes(),
-            &program.variables,
+            provenance,
+            &mut trial.saved.text.as_bytes(),
+            &trial.saved.facts,
+            &program.secrets,
         )?;
         let findings = trial
             .result
@@ -195,7 +199,7 @@ impl Hunt {
             .map(terminal::finding)
             .join("\n\n");
         let (rows, folder) = (counted(data.rows.len(), "row"), folder.display());
-        spinner.suspend(|| console::print(&format!("{findings}\n\nShrunk to {rows}, and saved as a lab. To see it again:\n  flink-lab run-all {folder} --flink-version {}\n", provenance.flink)));
+        spinner.suspend(|| console::print(&format!("{findings}\n\nShrunk to {rows}, and saved as a lab. To see it again:\n  flink-lab run-all {folder} --flink-version {}\n", bench.flink.info().version)));
         Ok(())
     }
 }

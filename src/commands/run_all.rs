@@ -1,25 +1,26 @@
 //! `flink-lab run-all`.
 
+use std::cell::RefCell;
 use std::fs::File;
 use std::path::Path;
-use std::sync::Mutex;
 use std::time::Duration;
 
 use clap::Args;
+use common::builtin;
 use common::finding::{Finding, counted};
+use common::fingerprint::{Fingerprint, Fingerprints};
 use common::fixture::Fixtures;
-use common::lab::Lab;
-use common::program::Program;
-use common::provenance::{Fingerprint, Fingerprints, Provenance};
-use common::{builtin, files};
-use flink_runner::{Event, Flink, Progress, Spec};
+use common::job::Job;
+use common::provenance::Provenance;
+use common::secrets::Secrets;
+use flink_runner::{Event, Flink, Progress, Spec, Transcript, Workload};
 use itertools::Itertools;
 use verifier::output_path;
 
 use super::verify::Verify;
 use crate::console::{self, Spinner};
 use crate::failure::Outcome;
-use crate::options::{EngineOptions, parse_duration};
+use crate::options::{EngineOptions, Opened, parse_duration};
 
 #[derive(Args)]
 pub struct RunAll {
@@ -32,8 +33,40 @@ pub struct RunAll {
     engine: EngineOptions,
 }
 
+/// A step that is to run.
+struct Due {
+    job: Job,
+    fingerprint: Fingerprint,
+    secrets: Secrets,
+}
+
+impl Due {
+    /// Returns a note if it made a backup.
+    fn save(
+        &self,
+        transcript: &Transcript,
+        version: &str,
+        outputs: &Path,
+    ) -> Result<Option<Finding>, Finding> {
+        let mut file = File::open(transcript.path)
+            .map_err(|error| Finding::unreadable(transcript.path, &error))?;
+        let provenance = Provenance::new(version, &self.fingerprint);
+        verifier::save(
+            &output_path(outputs, &self.job.name),
+            provenance,
+            &mut file,
+            transcript.facts,
+            &self.secrets,
+        )
+    }
+}
+
 impl RunAll {
     pub fn run(&self) -> Outcome {
+        self.verify.output.reports().around(|| self.run_lab())
+    }
+
+    fn run_lab(&self) -> Outcome {
         let (spec, options) = (self.engine.spec()?, &self.verify.lab);
         if options.is_missing() {
             builtin::write(options.folder(), None)?;
@@ -47,49 +80,74 @@ impl RunAll {
         } else {
             Fixtures::default()
         };
-        let (lab, mut cases) = options.open(&mut fixtures)?;
-        let outputs = self.verify.outputs(&lab);
+        let mut opened = self.verify.open(&mut fixtures)?;
+
+        let ran = self.run_steps(&spec, &mut opened);
+        let Opened { lab, cases, .. } = opened;
+        if ran.is_err() && lab.exercise.is_none() {
+            // A run that broke off leaves no report to be taken for its own.
+            let _ = verifier::store_report(&lab, self.verify.outputs(&lab), None);
+        }
+        self.verify.conclude(&lab, cases, ran?)
+    }
+
+    /// Returns notes for the results.
+    fn run_steps(
+        &self,
+        spec: &Spec,
+        Opened { lab, cases, inputs }: &mut Opened,
+    ) -> Outcome<Vec<Finding>> {
+        let outputs = self.verify.outputs(lab);
+        for case in &*cases {
+            let path = output_path(outputs, &case.step.name);
+            if path.exists() && Provenance::of_file(&path).is_none() {
+                inputs.protect(&path)?;
+            }
+        }
+
         // Bad data is named now, with its line, and no JVM starts for it.
         let evaluation = self.verify.output.evaluation(cases.len());
         verifier::predict(
             cases.iter_mut().map(|case| (case, self.engine.version.conditions())),
             &evaluation,
         );
+
         let mut notes = Vec::new();
         let (mut due, mut fingerprints) = (Vec::new(), Fingerprints::default());
-        for case in &cases {
+        for case in &*cases {
             // Marking uses the lab's own data, so it would not say why a learner's step did not run.
             let problem = case.bad_input().or(case.program.as_ref().err());
             notes.extend(
                 problem.filter(|problem| problem.is_bad_input && lab.exercise.is_some()).cloned(),
             );
+
             let has_work = !case.outputs().is_empty() || case.step.expected_error.is_some();
-            match case.program.as_ref().ok().filter(|_| has_work && case.bad_input().is_none()) {
-                Some(program) => due.push((program, fingerprints.of(program)?)),
-                None => notes.extend(verifier::retire(&output_path(outputs, &case.step.name))?),
+            match (&case.program, case.job()) {
+                (Ok(program), Some(job)) if has_work && case.bad_input().is_none() => {
+                    due.push(Due {
+                        job,
+                        fingerprint: fingerprints.of(program)?,
+                        secrets: case.secrets(),
+                    });
+                }
+                _ => notes.extend(verifier::retire(&output_path(outputs, &case.step.name))?),
             }
         }
-        let ran = self.execute(&spec, &due, outputs);
-        notes.extend(ran.inspect_err(|_| withdraw_report(&lab, outputs))?);
-        self.verify.conclude(&lab, cases, notes)
+
+        notes.extend(self.execute(spec, &due, outputs)?);
+        Ok(notes)
     }
 
     /// Saves each transcript as its step ends, and returns notes on the backups that this made.
-    fn execute(
-        &self,
-        spec: &Spec,
-        due: &[(&Program, Fingerprint)],
-        outputs: &Path,
-    ) -> Outcome<Vec<Finding>> {
+    fn execute(&self, spec: &Spec, due: &[Due], outputs: &Path) -> Outcome<Vec<Finding>> {
         if due.is_empty() {
             return Ok(Vec::new());
         }
-        let jobs = due.iter().map(|(program, _)| &program.job).collect_vec();
-        let inputs =
-            jobs.iter().flat_map(|job| job.inputs()).flat_map(files::source_files).flatten();
-        let bytes: u64 = inputs.flat_map(|file| files::regular_file_size(&file)).sum();
+
+        let jobs = due.iter().map(|step| &step.job).collect_vec();
+        let workload = Workload::of(&jobs);
         let spinner = Spinner::start("starting Flink");
-        let flink = Flink::start(spec, bytes, spinner.clone())?;
+        let flink = Flink::start(spec, workload, spinner.clone())?;
         let info = flink.info();
         let web_ui =
             info.web_ui.as_ref().map(|address| format!(", web UI {address}")).unwrap_or_default();
@@ -100,24 +158,20 @@ impl RunAll {
             info.version,
             info.kind.name()
         ));
-        let state = Mutex::new((Vec::new(), Vec::new()));
-        let timeout = self.timeout.unwrap_or(Duration::from_secs(300 + bytes / 1_000_000));
+
+        let state = RefCell::new((Vec::new(), Vec::new()));
+        let timeout =
+            self.timeout.unwrap_or(Duration::from_secs(300 + workload.input_bytes / 1_000_000));
         flink.run(&jobs, timeout, &|event| {
-            let (running, saved) = &mut *state.lock().expect("no holder panics");
+            let (running, saved) = &mut *state.borrow_mut();
             match event {
-                Event::Started(index) => running.push(index),
+                Event::Started(index) => {
+                    running.retain(|other| *other != index);
+                    running.push(index);
+                }
                 Event::Finished(index, transcript) => {
                     running.retain(|other| *other != index);
-                    let (program, fingerprint) = &due[index];
-                    let (path, provenance) = (
-                        output_path(outputs, &program.job.name),
-                        Provenance::new(&info.version, fingerprint),
-                    );
-                    let file = File::open(transcript)
-                        .map_err(|error| Finding::unreadable(transcript, &error));
-                    saved.push(file.and_then(|mut file| {
-                        verifier::save(&path, &provenance, &mut file, &program.variables)
-                    }));
+                    saved.push(due[index].save(&transcript, &info.version, outputs));
                 }
             }
             spinner.update(&format!(
@@ -128,14 +182,7 @@ impl RunAll {
             ));
         })?;
         spinner.update("stopping Flink");
-        let (_, saved) = state.into_inner().expect("no holder panics");
+        let (_, saved) = state.into_inner();
         Ok(saved.into_iter().flatten_ok().try_collect()?)
-    }
-}
-
-/// A run that broke off leaves no report to be taken for its own.
-fn withdraw_report(lab: &Lab, outputs: &Path) {
-    if lab.exercise.is_none() {
-        let _ = verifier::store_report(lab, outputs, None);
     }
 }

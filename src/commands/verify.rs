@@ -11,7 +11,7 @@ use verifier::Case;
 
 use crate::failure::Outcome;
 use crate::marking::Marking;
-use crate::options::{LabOptions, OutputOptions};
+use crate::options::{LabOptions, Opened, OutputOptions};
 
 #[derive(Args)]
 pub struct Verify {
@@ -26,8 +26,26 @@ pub struct Verify {
 
 impl Verify {
     pub fn run(&self) -> Outcome {
-        let (lab, cases) = self.lab.open(&mut Fixtures::default())?;
-        self.conclude(&lab, cases, Vec::new())
+        self.output.reports().around(|| {
+            let Opened { lab, cases, .. } = self.open(&mut Fixtures::default())?;
+            self.conclude(&lab, cases, Vec::new())
+        })
+    }
+
+    /// Opens the lab, and makes sure that no report takes the place of one of its files.
+    pub fn open(&self, fixtures: &mut Fixtures) -> Outcome<Opened> {
+        let opened = self.lab.open(fixtures)?;
+        let (lab, outputs) = (&opened.lab, self.outputs(&opened.lab));
+
+        self.output.reports().protect(&verifier::with_stored_files(
+            &opened.inputs,
+            lab,
+            outputs,
+        ))?;
+        if !lab.report.is_empty() {
+            opened.inputs.protect(&outputs.join(verifier::REPORT))?;
+        }
+        Ok(opened)
     }
 
     pub fn outputs<'a>(&'a self, lab: &'a Lab) -> &'a Path {
@@ -40,6 +58,8 @@ impl Verify {
         if let Some(name) = &lab.exercise {
             let solved = if name == builtin::NAME { name.into() } else { lab.folder.join(name) };
             let marking = Marking::open(&solved, lab.seed, &self.lab.data, &evaluation)?;
+            self.output.reports().protect(&marking.inputs)?;
+
             let mut results = verifier::grade(&marking.reference, &lab.folder, outputs, &|step| {
                 self.lab.only.is_chosen(step)
             });

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use common::scratch::Scratch;
-use common::finding::counted;
 use common::builtin;
-use flink_runner::warm::{self, Record};
+use common::finding::counted;
+use common::scratch::Scratch;
+use flink_runner::warm::{self, Record, State};
 use flink_runner::{Kind, Spec};
 
 use crate::console::{self, Spinner};
@@ -81,9 +81,15 @@ impl Down {
 
 pub fn status() -> Outcome<()> {
     let engines = warm::status(Spinner::start("looking"))?;
-    let line = |(record, is_alive): &(Record, bool)| match is_alive {
-        true => describe(record) + "\n",
-        false => format!("{}: died, and the next run replaces it\n", record.info.kind.name()),
+    let line = |(record, state): &(Record, State)| {
+        let kind = record.info.kind.name();
+        match state {
+            State::Up => describe(record) + "\n",
+            State::Outdated => format!(
+                "{kind}: is from another build of flink-lab or another JDK, and the next run replaces it\n"
+            ),
+            State::Dead => format!("{kind}: died, and the next run replaces it\n"),
+        }
     };
     console::print(&if engines.is_empty() {
         "No engine is up.\n".to_owned()

@@ -29,7 +29,9 @@ pub fn parse_duration(text: &str) -> Result<Duration, String> {
 fn parse_address(text: &str) -> Result<String, &'static str> {
     let address = text.trim_start_matches("http://").trim_end_matches('/');
     let is_whole = address.rsplit_once(':').is_some_and(|(host, port)| {
-        !host.is_empty() && !host.contains('/') && port.parse::<u16>().is_ok()
+        !host.is_empty()
+            && !host.contains(|c: char| c == '/' || c <= ' ')
+            && port.parse::<u16>().is_ok()
     });
     is_whole.then(|| address.to_owned()).ok_or("write HOST:PORT, such as localhost:8081")
 }

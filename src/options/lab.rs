@@ -6,7 +6,7 @@ use clap::Args;
 use common::builtin;
 use common::finding::Finding;
 use common::fixture::Fixtures;
-use common::lab::{Lab, Step};
+use common::lab::{Inputs, Lab, Step};
 use globset::{Glob, GlobMatcher};
 use itertools::Itertools;
 use verifier::Case;
@@ -27,7 +27,16 @@ pub struct DataOptions {
 }
 
 impl DataOptions {
-    pub fn apply(&self, step: &mut Step) {
+    /// Returns the lab's files, both those that it names and those that take their place.
+    pub fn apply_to_lab(&self, lab: &mut Lab) -> Inputs {
+        let mut inputs = Inputs::of(lab);
+        self.data.iter().for_each(|(_, file)| inputs.add(file));
+
+        lab.steps.iter_mut().for_each(|step| self.apply(step));
+        inputs
+    }
+
+    fn apply(&self, step: &mut Step) {
         for (table, file) in &self.data {
             step.fixtures.entry(table.clone()).or_default().data.clone_from(file);
         }
@@ -88,6 +97,14 @@ impl OnlyOption {
     }
 }
 
+pub struct Opened {
+    pub lab: Lab,
+    /// One for each chosen step.
+    pub cases: Vec<Case>,
+    /// Those of all steps.
+    pub inputs: Inputs,
+}
+
 #[derive(Args)]
 pub struct LabOptions {
     /// The lab's folder [default: this one if it holds lab.toml or .sql files, else ./windows]
@@ -111,8 +128,7 @@ impl LabOptions {
         self.folder.is_none() && !Path::new(".").join(self.folder()).exists()
     }
 
-    /// The lab, and a case for each chosen step.
-    pub fn open(&self, fixtures: &mut Fixtures) -> Outcome<(Lab, Vec<Case>)> {
+    pub fn open(&self, fixtures: &mut Fixtures) -> Outcome<Opened> {
         if self.is_missing() {
             return Err(usage("there is no lab here: no lab.toml, no .sql file and no ./windows")
                 .help("name a lab's folder, or make the built-in one with `flink-lab run-all`")
@@ -135,11 +151,11 @@ impl LabOptions {
             .into());
         }
         self.only.check_matches(&lab)?;
-        lab.steps.iter_mut().for_each(|step| self.data.apply(step));
+        let inputs = self.data.apply_to_lab(&mut lab);
         let chosen = lab.steps.iter().filter(|step| self.only.is_chosen(&step.name));
         let cases = chosen.map(|step| Case::load(step.clone(), fixtures)).collect_vec();
         self.data.check_used(&cases, cases.len() == lab.steps.len())?;
-        Ok((lab, cases))
+        Ok(Opened { lab, cases, inputs })
     }
 }
 

@@ -4,12 +4,12 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use common::files;
 use common::finding::Finding;
 use oracle::Evaluation;
-use verifier::render::{class, github, html, junit, terminal};
+use verifier::render::{class, github, html, terminal};
 use verifier::{Case, Results};
 
+use super::reports::{Kind, Report, Reports};
 use crate::console;
 use crate::exit::Exit;
 use crate::failure::Outcome;
@@ -39,8 +39,10 @@ impl OutputOptions {
         self.format == Format::Json
     }
 
-    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.junit.iter().chain(&self.html)
+    pub fn reports(&self) -> Reports<'_> {
+        let junit = self.junit.as_deref().map(|path| Report { kind: Kind::Junit, path });
+        let page = self.html.as_deref().map(|path| Report { kind: Kind::Page, path });
+        Reports(junit.into_iter().chain(page).collect())
     }
 
     pub fn evaluation(&self, steps: usize) -> Evaluation {
@@ -57,12 +59,7 @@ impl OutputOptions {
         let folder = Path::new(".").join(folder).canonicalize().unwrap_or_default();
         let title = folder.file_name().unwrap_or_default().to_string_lossy();
         let write = || {
-            self.junit
-                .iter()
-                .try_for_each(|path| files::write_text(path, &junit::document(&title, all)))?;
-            self.html.iter().try_for_each(|path| {
-                files::write_text(path, &html::page(&title, &all[0], cases))
-            })?;
+            self.reports().write(&title, all, cases)?;
             all.iter().try_for_each(tell_github)
         };
         // The one JSON document has been printed, so this error is not one of its own.

@@ -144,7 +144,7 @@ fn a_changed_dropped_or_repeated_row_is_caught() {
                 let mutant = Saved {
                     path: saved.path.clone(),
                     text: String::from_utf8(text).unwrap(),
-                    provenance: None,
+                    ..Saved::default()
                 };
                 let verdict = verifier::judge(case, Ok(&mutant), None, None).result.verdict;
                 assert_eq!(

@@ -1,4 +1,4 @@
-use crate::support::{Folder, Ran};
+use crate::support::{Folder, Ran, eventually, signal, spawn};
 
 const SCRIPT: &str = "CREATE TABLE t (order_id BIGINT, shop STRING, price DECIMAL(8, 2), ts TIMESTAMP(3), part INT METADATA FROM 'partition')
 WITH ('connector' = 'kafka'); SELECT order_id, shop, price, ts FROM t;";
@@ -86,4 +86,142 @@ fn warnings_name_the_lines_of_the_users_own_file() {
         .exits(0)
         .says("payments.csv lines 10, 14")
         .says("would still be open");
+}
+
+const TEXTS: &str = "name STRING, city STRING";
+
+fn rows(columns: &str, name: &str, content: impl AsRef<[u8]>, options: &str) -> Ran {
+    Folder::with_fixture(columns, "", "SELECT * FROM t;")
+        .write(name, content)
+        .write("lab.toml", format!("[tables.t]\ndata = '{name}'\n{options}"))
+        .run("expect q.sql")
+}
+
+#[test]
+fn a_first_row_of_other_words_is_not_guessed_to_be_data() {
+    let clean = rows(TEXTS, "t.csv", "name,city\n张三,北京\n", "").exits(0).stdout;
+
+    for header in ["姓名,城市", "Nom,Ville"] {
+        let file = format!("{header}\n张三,北京\n");
+        rows(TEXTS, "t.csv", &file, "").exits(2).says("t.csv:1").says("header = true");
+        assert_eq!(rows(TEXTS, "t.csv", &file, "header = true").stdout, clean);
+    }
+    assert_eq!(rows(TEXTS, "t.csv", "name,城市\n张三,北京\n", "header = true").stdout, clean);
+    rows(TEXTS, "t.csv", "城市,name\n北京,张三\n", "header = true")
+        .exits(2)
+        .says("no column `city`");
+    assert_eq!(rows(TEXTS, "t.csv", "张三,北京\n", "header = false").stdout, clean);
+
+    for data in ["u1,Paris\nu2,Rome\n", "bob,Paris\nann,Paris\n"] {
+        rows(TEXTS, "t.csv", data, "").exits(0).says("2 rows");
+    }
+    rows("name STRING, n INT", "t.csv", "姓名,数量\n张三,1\n", "").exits(2).says("header = true");
+}
+
+#[test]
+fn data_above_the_header_is_never_dropped_as_a_title() {
+    let far_above = "u1,Paris\nu2,Rome\n".repeat(15) + "name,city\nx,y\n";
+    for (columns, file, place) in [
+        (TEXTS, "bob,Paris\nann,Rome\nname,city\nx,y\n", "t.csv:1"),
+        (TEXTS, "bob,\nname,city\nx,y\n", "t.csv:1"),
+        (TEXTS, &far_above, "t.csv:31"),
+        ("name STRING", "bob\nname\nann\n", "t.csv:1"),
+        ("a INT, b INT, c INT", "Counts\n1,,\na,b,c\n4,5,6\n", "t.csv:2"),
+    ] {
+        rows(columns, "t.csv", file, "").exits(2).says(place).says("above");
+    }
+
+    for (columns, file) in [
+        (TEXTS, "Customers\nname,city\nx,y\n"),
+        (TEXTS, "Our customers,\nname,city\nx,y\n"),
+        (TEXTS, "sep=;\nname;city\nx;y\n"),
+        ("n INT", "Counts\nn\n1\n"),
+        ("name STRING, n INT", "Exported,2026-03-01\nname,n\nx,1\n"),
+    ] {
+        rows(columns, "t.csv", file, "").exits(0).says("1 row");
+    }
+}
+
+#[test]
+fn json_is_known_by_its_content_and_its_numbers_have_a_point() {
+    let clean = rows(TEXTS, "t.csv", "name,city\n1,a\n", "").exits(0).stdout;
+    for json in ["{\"name\":\"1\",\"city\":\"a\"}\n", "\n[\n {\"name\": 1,\n  \"city\": \"a\"}\n]"]
+    {
+        assert_eq!(rows(TEXTS, "dump.txt", json, "").stdout, clean);
+    }
+    rows(TEXTS, "t.tsv", "{\"a\":1}\tx\n{\"a\":2}\ty\n", "").exits(0).says("{\"a\":2}");
+
+    for options in ["", "decimal_mark = ','"] {
+        rows(
+            "a DECIMAL(10, 3), b DECIMAL(10, 1), n INT",
+            "t.jsonl",
+            r#"{"a":1.234,"b":"12,5","n":1.000}"#,
+            options,
+        )
+        .exits(0)
+        .says("| 1.234 | 12.5 | 1 |");
+    }
+}
+
+#[test]
+fn a_point_before_three_digits_is_ambiguous_in_a_whole_number() {
+    let columns = "price DECIMAL(8, 2), n INT";
+    for file in ["price\tn\n2\t1.000\n", "price,n\n2,1.000\n"] {
+        rows(columns, "t.tsv", file, "").exits(2).says("t.tsv:2").says("decimal_mark");
+    }
+
+    rows(columns, "t.tsv", "price\tn\n2\t1.000\n", "decimal_mark = ','").says("| 1000 |");
+    rows(columns, "t.tsv", "price\tn\n2\t1.000\n2,5\t7\n", "").says("| 1000 |");
+    rows(columns, "t.tsv", "price\tn\n2.5\t1.000\n", "").says("| 1 |");
+    rows(columns, "t.tsv", "price\tn\n2\t1,000\n", "").says("| 1000 |");
+}
+
+#[test]
+fn a_workbook_and_a_kcat_dump_are_named() {
+    let workbook = b"PK\x03\x04\x14\x00\x06\x00\x08\x00\xa4\x9b";
+    rows(TEXTS, "t.xlsx", workbook, "").exits(2).says(".xlsx file").says("CSV UTF-8");
+    Folder::with_query("SELECT * FROM orders;")
+        .write("orders.csv", workbook)
+        .run("check")
+        .exits(2)
+        .says("CSV UTF-8");
+
+    let dump =
+        r#"{"topic":"t","partition":0,"offset":7,"ts":1,"key":null,"payload":"{\"name\":\"a\"}"}"#;
+    rows(TEXTS, "t.json", dump, "").exits(2).says("kcat -J").says("fromjson").never_says("absent");
+    rows("`offset` INT, payload STRING", "t.json", dump, "").exits(0).says("1 row");
+}
+
+#[test]
+fn accents_that_the_script_spells_apart_stay_apart() {
+    let (apart, composed) = ("Jose\u{301}", "Jos\u{e9}");
+    for literal in [apart, composed] {
+        Folder::with_fixture(
+            "k STRING",
+            &format!("k\n{apart}\n"),
+            &format!("SELECT k FROM t WHERE k = '{literal}';"),
+        )
+        .run("expect q.sql")
+        .says("total of 1 row");
+    }
+}
+
+#[test]
+fn ctrl_c_while_a_fixture_is_cleaned_leaves_no_copy() {
+    let lab = Folder::with_fixture(
+        "k INT",
+        &("k\n".to_owned() + &"1\n".repeat(20_000_000)),
+        "SELECT MAX(k) FROM t;",
+    );
+
+    for (command, name) in [("run-all", "INT"), ("check", "TERM")] {
+        let temporary = Folder::new();
+        let copies = || temporary.path("").read_dir().unwrap().count();
+        let run = spawn(lab.command(command).env("TMPDIR", temporary.path("")));
+        eventually("the cleaning began", || copies() > 0);
+
+        signal(name, run.id());
+        Ran::from(run.wait_with_output().unwrap()).exits(130);
+        assert_eq!(copies(), 0);
+    }
 }

@@ -3,11 +3,15 @@
 
 mod check;
 mod conformance;
+mod empty;
 mod explain;
 mod fixtures;
 mod flink;
 mod grade;
 mod outputs;
 mod pins;
+mod released;
+mod reports;
 mod support;
 mod verify;
+mod workflows;

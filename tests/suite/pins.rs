@@ -53,7 +53,7 @@ fn sql_that_the_oracle_cannot_judge_is_judged_by_its_pin() {
     .write("lab.toml", "ignore_columns = ['stamped']");
     lab.results("verify").exits(3);
     lab.run("bless").exits(0);
-    assert_eq!(lab.read("q.expected.csv"), "a\n007\n\"'=1+1\"\n");
+    assert_eq!(lab.read("q.expected.csv"), "a\n\"007\"\n\"'=1+1\"\n");
     lab.edit("q.out", "2026", "2027");
     lab.results("verify").exits(0).gives("q", "pinned", "");
     lab.edit("q.out", "007", "  7");
@@ -70,4 +70,141 @@ fn a_pin_whose_result_is_gone_fails() {
     );
     lab.remove("q.sink.expected.csv");
     lab.write("deleted.expected.csv", "a\n1\n").run("verify").exits(1).says("no such result");
+}
+
+/// A saved transcript of `judged`, under `unjudged`, which gives the same rows.
+fn transcript_of(judged: &str, unjudged: &str) -> Folder {
+    let lab = Folder::with_query(judged);
+    lab.save_expected("q");
+    lab.write("q.sql", format!("{ORDERS}{unjudged}"));
+    lab
+}
+
+#[test]
+fn a_row_of_empty_texts_or_of_the_columns_names_reads_back() {
+    for query in ["SELECT '' AS a, '' AS b FROM orders;", "SELECT 'a' AS a, 'b' AS b FROM orders;"]
+    {
+        let lab = Folder::with_query(query);
+        lab.save_expected("q");
+        lab.run("bless").exits(0).says("pinned 4 rows");
+        lab.results("verify").gives("q", "pass", "");
+    }
+}
+
+#[test]
+fn one_date_or_number_of_a_pin_shows_how_to_read_the_others() {
+    let rows = "d,n\n2026-03-14,1000\n2026-03-02,1234000\n";
+    let lab = Folder::with_fixture("d DATE, n INT", rows, "SELECT * FROM t;");
+    lab.save_expected("q");
+    let pinned = |rows: &str| lab.write("q.expected.csv", format!("d;n\n{rows}")).run("verify");
+
+    pinned("3/2/2026;1.234.000\n3/14/2026;1.000\n").exits(0);
+    pinned("14/3/2026;1000\n2/3/2026;1234000\n").exits(0);
+    pinned("14/3/2026;1000\n3/2/2026;1234000\n").exits(1);
+    pinned("2026-03-14;1000\n3/2/2026;1234000\n")
+        .exits(2)
+        .says("q.expected.csv:3")
+        .says("ambiguous");
+}
+
+#[test]
+fn text_in_a_pin_is_no_number_unless_the_file_quotes_everything() {
+    let lab = Folder::with_query("SELECT 501 AS zip, CAST(NULL AS INT) AS gap;");
+    lab.save_expected("q");
+    let pinned = |pin: &str| lab.write("q.expected.csv", pin).run("verify");
+
+    pinned("zip,gap\n501.0,\n").exits(0);
+    pinned("\"zip\",\"gap\"\n\"501\",\"\"\n").exits(0);
+    for text in ["00501,", "\"501\",", "501,\"\"", "501,\"<NULL>\""] {
+        pinned(&format!("zip,gap\n{text}\n")).exits(1).says("pin-differs");
+    }
+    pinned("500,\nzip,gap\n501,\n").exits(2).says("above the header");
+}
+
+#[test]
+fn a_pin_holds_the_order_and_lets_tied_rows_change_places() {
+    let batch = "SET 'execution.runtime-mode' = 'batch';";
+    let sorted = |keys: &str| format!("{batch} SELECT shop, amount FROM orders ORDER BY {keys};");
+    let lab = Folder::with_query(&sorted("shop"));
+    lab.save_expected("q");
+    lab.run("bless").exits(0);
+    assert_eq!(
+        lab.read("q.expected.csv"),
+        "shop,amount,_order\nnorth,7,1\nnorth,10,1\nnorth,20,1\nsouth,5,2\n"
+    );
+
+    let under = |printed: &str, script: &str| {
+        lab.write("q.sql", format!("{ORDERS}{printed}")).save_expected("q");
+        lab.write("q.sql", format!("{ORDERS}{script}")).run("verify")
+    };
+    under(&sorted("shop, amount DESC"), &sorted("shop")).exits(0);
+    under(&sorted("shop DESC"), &sorted("shop DESC")).exits(1).says("in another order");
+    under(&sorted("shop"), &format!("{batch} SELECT shop, amount FROM orders;"))
+        .exits(1)
+        .says("promises none");
+}
+
+#[test]
+fn a_transcript_says_what_it_cannot_tell_apart() {
+    let lab = transcript_of("SELECT 'a' AS k;", "SELECT URL_DECODE('a') AS k;");
+    lab.write("q.expected.csv", "k\na\n").results("verify").gives("q", "pinned", "ambiguous");
+    lab.write("q.expected.csv", "k\n\"  a\"\n").results("verify").gives(
+        "q",
+        "unverified",
+        "ambiguous",
+    );
+
+    let lab = Folder::with_query("SELECT '  a' AS k;");
+    lab.save_expected("q");
+    lab.results("verify").gives("q", "pass", "ambiguous");
+    lab.results("bless --force").gives("q", "unverified", "not-pinned");
+    lab.write("q.expected.csv", "k\na\n").results("verify").gives("q", "unverified", "ambiguous");
+
+    let lab = transcript_of("SELECT 0.1e0 + 0.2e0 AS v;", "SELECT COSH(0) * 0.3 AS v;");
+    lab.write("q.expected.csv", "v\n0.3\n").results("verify").gives("q", "unverified", "ambiguous");
+    lab.write("q.expected.csv", "v\n0.4\n").results("verify").gives("q", "fail", "pin-differs");
+}
+
+#[test]
+fn a_header_alone_pins_an_empty_set() {
+    let batch = "SET 'execution.runtime-mode' = 'batch';";
+    let lab = transcript_of(
+        &format!("{batch} SELECT shop FROM orders WHERE amount < 0;"),
+        &format!("{batch} SELECT URL_DECODE(shop) AS shop FROM orders WHERE amount < 0;"),
+    );
+
+    lab.write("q.expected.csv", "shop\n").results("verify").gives("q", "pinned", "no-rows");
+    lab.write("q.expected.csv", "shop\nnorth\n").results("verify").gives(
+        "q",
+        "fail",
+        "pin-differs",
+    );
+}
+
+#[test]
+fn bless_needs_force_for_an_empty_result_that_only_it_would_vouch_for() {
+    let empty = "SELECT shop FROM orders WHERE amount < 0;";
+    transcript_of(empty, empty).run("bless").exits(0).says("pinned 0 rows");
+
+    let lab = transcript_of(empty, "SELECT URL_DECODE(shop) AS shop FROM orders WHERE amount < 0;");
+    lab.run("bless").exits(3).says("is empty").says("--force");
+    assert!(!lab.has("q.expected.csv"));
+    lab.run("bless --force").exits(0);
+    assert_eq!(lab.read("q.expected.csv"), "shop\n");
+}
+
+#[test]
+fn bless_needs_force_for_a_column_of_the_clock() {
+    let lab = transcript_of(
+        "SELECT shop, ts AS seen FROM orders;",
+        "CREATE VIEW v AS SELECT shop, LOCALTIMESTAMP AS seen FROM orders; SELECT * FROM v;",
+    );
+
+    lab.run("bless").exits(3).says("ignore_columns = [\"seen\"]").says("^^^^^^^^^^^^^^");
+    assert!(!lab.has("q.expected.csv"));
+    lab.run("bless --force").exits(0);
+
+    lab.remove("q.expected.csv");
+    lab.write("lab.toml", "ignore_columns = ['seen']").run("bless").exits(0);
+    assert_eq!(lab.read("q.expected.csv"), "shop\nnorth\nnorth\nnorth\nsouth\n");
 }

@@ -1,6 +1,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::{Command, Output, Stdio};
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -83,9 +84,22 @@ impl Folder {
         self.write(path, text.replacen(from, to, 1));
     }
 
-    /// Saves what the oracle expects as the step's output, for tests that need some right output.
+    /// Saves what the oracle expects as if it were a transcript from sql-client, for tests that
+    /// need some right output.
     pub fn save_expected(&self, step: &str) {
-        self.write(format!("{step}.out"), self.run(&format!("expect {step}.sql")).exits(0).stdout);
+        let printed = self.run(&format!("expect {step}.sql")).exits(0).stdout;
+        self.write(format!("{step}.out"), printed.replacen(common::tableau::PREDICTED, "", 1));
+    }
+
+    /// A lab with the step `q`, whose Kafka table `t` has these columns and the fixture `t.csv`.
+    pub fn with_fixture(columns: &str, rows: &str, query: &str) -> Self {
+        let folder = Self::new();
+        folder.write("t.csv", rows).write("lab.toml", "[tables.t]\ndata = 't.csv'\n");
+        folder.write(
+            "q.sql",
+            format!("CREATE TABLE t ({columns}) WITH ('connector' = 'kafka');\n{query}"),
+        );
+        folder
     }
 
     /// `arguments` are split at spaces.
@@ -107,6 +121,24 @@ impl Folder {
     pub fn results(&self, arguments: &str) -> Ran {
         self.run(&format!("{arguments} --format json"))
     }
+}
+
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(240);
+    while !holds() {
+        assert!(Instant::now() < deadline, "it never happened that {what}");
+        std::thread::sleep(Duration::from_millis(200));
+    }
+}
+
+pub fn spawn(command: &mut Command) -> std::process::Child {
+    command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+}
+
+pub fn signal(name: &str, pid: impl ToString) {
+    Ran::of(Command::new("bash").args(["-c", &format!("kill -{name} {}", pid.to_string())]))
+        .exits(0);
 }
 
 pub struct Ran {
@@ -182,6 +214,13 @@ impl Ran {
             .iter()
             .map(|step| (text(&step["name"]), text(&step["verdict"]), codes(step)))
             .collect()
+    }
+
+    #[track_caller]
+    pub fn never_gives(self, code: &str) -> Self {
+        let has_code = self.steps().iter().any(|step| step.2.iter().any(|own| own == code));
+        assert!(!has_code, "{code} in\n{}", self.stdout);
+        self
     }
 
     /// An empty `code` asks for no particular finding.

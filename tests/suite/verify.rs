@@ -165,3 +165,44 @@ fn the_built_in_orders_are_those_of_the_default_seed() {
     folder.run(&format!("init b --seed {}", common::orders::DEFAULT_SEED)).exits(0);
     assert_eq!(folder.read("a/data/windows_orders.csv"), folder.read("b/data/windows_orders.csv"));
 }
+
+#[test]
+fn what_expect_prints_is_no_run() {
+    let lab = Folder::with_query(TUMBLE);
+    lab.write("work/q.out", lab.run("expect q.sql").stdout);
+    lab.write("q.out", lab.read("work/q.out"));
+
+    lab.results("verify").exits(1).gives("q", "fail", "not-a-run");
+    lab.results("grade work --lab .").exits(1).gives("q", "fail", "not-a-run");
+    lab.run("bless --force").exits(1);
+    assert!(!lab.has("q.expected.csv"));
+}
+
+#[test]
+fn an_expected_error_is_one_that_flink_gave_for_the_sql() {
+    let lab = Folder::with_query(TUMBLE);
+    let expecting = |pattern: &str, reason: &str| {
+        lab.write("lab.toml", format!("[steps.q]\nerror = \"{pattern}\""));
+        lab.write("q.out", format!("[ERROR] Could not execute SQL statement. Reason:\n{reason}\n"))
+            .results("verify")
+    };
+
+    for pattern in ["", "Cannot apply '||'"] {
+        expecting(pattern, "any error").exits(2).says("matches empty text").says("lab.toml:2");
+    }
+    expecting("not", "a.b.ValidationException: not found").exits(0);
+    expecting("not", "a.b.NoResourceAvailableException: Could not acquire").gives(
+        "q",
+        "unverified",
+        "no-resources",
+    );
+    expecting("step", "the step timed out after 3s").gives("q", "fail", "timed-out");
+}
+
+#[test]
+fn a_damaged_first_line_does_not_make_an_output_one_saved_by_hand() {
+    let lab = Folder::copy_of("tests/released/right");
+    lab.edit("joined.out", "\"sql\"", "\"sq\"");
+
+    lab.results("verify --only joined").gives("joined", "fail", "truncated");
+}

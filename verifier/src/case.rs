@@ -2,10 +2,13 @@
 
 use common::finding::Finding;
 use common::fixture::Fixtures;
+use common::job::Job;
 use common::lab::Step;
 use common::program::{Output, Program};
-use common::sql::Variables;
+use common::secrets::{Placeholders, Secrets};
 use oracle::{Answer, Conditions, Evaluation, Query};
+
+use crate::compare::hides_text;
 
 pub struct Case {
     pub step: Step,
@@ -42,8 +45,24 @@ impl Case {
         self.program.as_ref().map_or(&[], |program| &program.outputs)
     }
 
-    pub fn variables(&self) -> Variables {
-        self.program.as_ref().map(|program| program.variables.clone()).unwrap_or_default()
+    pub fn secrets(&self) -> Secrets {
+        self.program.as_ref().map(|program| program.secrets.clone()).unwrap_or_default()
+    }
+
+    pub(crate) fn format_1_placeholders(&self) -> Placeholders {
+        let variables = self.program.as_ref().map(|program| &program.variables);
+        variables.map(|variables| variables.format_1_placeholders()).unwrap_or_default()
+    }
+
+    /// What an engine is to run, once the case has been predicted.
+    pub fn job(&self) -> Option<Job> {
+        let is_told_by_table = |prediction: &Prediction| {
+            prediction.known().is_ok_and(|(query, answer)| {
+                answer.is_complete && !hides_text(answer, query.fields())
+            })
+        };
+        let needs_exact_cells = !self.predictions.iter().all(is_told_by_table);
+        Some(Job { needs_exact_cells, ..self.program.as_ref().ok()?.job.clone() })
     }
 
     /// The fault in the data or the manifest that makes running this step pointless.

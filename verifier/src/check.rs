@@ -11,7 +11,7 @@ pub fn check(case: &Case) -> StepResult {
     let mut findings: Vec<Finding> = match &case.program {
         Err(finding) => vec![finding.clone()],
         Ok(program) if program.outputs.is_empty() => vec![no_query(program)],
-        Ok(_) => Vec::new(),
+        Ok(program) => program.warnings.clone(),
     };
     for prediction in &case.predictions {
         findings.extend(prediction.query.iter().flat_map(oracle::Query::lints));
@@ -22,7 +22,7 @@ pub fn check(case: &Case) -> StepResult {
             Err(finding) => findings.push(finding.clone()),
         }
     }
-    let (mut result, variables) = (StepResult::new(&case.step.name), case.variables());
+    let mut result = StepResult::new(&case.step.name);
     let is_meant_to_fail = case.step.expected_error.is_some() && case.program.is_ok();
     for finding in findings.into_iter().filter(|_| !is_meant_to_fail) {
         let verdict = match finding.severity {
@@ -37,8 +37,8 @@ pub fn check(case: &Case) -> StepResult {
             .iter()
             .any(|known| (known.code, &known.location) == (finding.code, &finding.location))
         {
-            result.add(verdict, variables.redact_finding(finding));
+            result.add(verdict, finding);
         }
     }
-    result
+    result.redacted(&case.secrets())
 }

@@ -1,20 +1,24 @@
 //! A step's `.out` file.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use common::files;
 use common::finding::Finding;
 use common::provenance::Provenance;
-use common::sql::Variables;
+use common::secrets::Secrets;
+use common::tableau::{ExactCell, TableFacts, write_without_secrets};
 use oracle::Conditions;
 
 const MAX_BYTES: u64 = 8 << 30;
 
+#[derive(Default)]
 pub struct Saved {
     pub path: PathBuf,
     pub text: String,
     pub provenance: Option<Provenance>,
+    /// For each table, if Flink has said more than it printed.
+    pub facts: Vec<Option<TableFacts>>,
 }
 
 pub fn output_path(folder: &Path, step: &str) -> PathBuf {
@@ -30,9 +34,26 @@ impl Saved {
             )
             .help("`flink-lab run-all` writes it"));
         }
-        let text = files::read_text(&path, MAX_BYTES)
+
+        let mut text = files::read_text(&path, MAX_BYTES)
             .map_err(|finding| Finding { is_bad_input: false, ..finding })?;
-        Ok(Self { provenance: Provenance::parse(&text), path, text })
+        let damaged = |problem: String, line: usize| {
+            Finding::error("truncated", problem).at_line(&path, line as u64)
+        };
+
+        let provenance = Provenance::parse(&text).map_err(|problem| damaged(problem, 1))?;
+        let facts = provenance.as_ref().map_or(Some(Vec::new()), |made| made.take_facts(&mut text));
+        let facts = facts.ok_or_else(|| {
+            damaged(
+                "the file is cut short: its last lines must give the exact cells".into(),
+                text.lines().count(),
+            )
+        })?;
+        Ok(Self { path, text, provenance, facts })
+    }
+
+    pub(crate) fn facts_of(&self, table: usize) -> Option<&TableFacts> {
+        self.facts.get(table)?.as_ref()
     }
 }
 
@@ -59,19 +80,34 @@ fn keep_if_handmade(path: &Path) -> Result<Option<Finding>, Finding> {
 /// Writes a transcript under its provenance. The note is as for [`retire`].
 pub fn save(
     path: &Path,
-    provenance: &Provenance,
+    provenance: Provenance,
     transcript: &mut impl io::Read,
-    variables: &Variables,
+    facts: &[Option<TableFacts>],
+    secrets: &Secrets,
 ) -> Result<Option<Finding>, Finding> {
     let backup = keep_if_handmade(path)?;
+
     files::write_atomically(path, |out| {
-        provenance.write(out)?;
-        match variables.has_secrets() {
-            true => {
-                common::tableau::write_redacted(out, &io::read_to_string(transcript)?, variables)
-            }
-            false => io::copy(transcript, out).and_then(|_| out.flush()),
+        if secrets.is_empty() {
+            return provenance.write(out, facts, |out| io::copy(transcript, out).map(drop));
         }
+
+        let facts: Vec<_> =
+            facts.iter().map(|table| Some(hidden(table.as_ref()?, secrets))).collect();
+        let text = io::read_to_string(transcript)?;
+        provenance.write(out, &facts, |out| write_without_secrets(out, &text, secrets))
     })?;
     Ok(backup)
+}
+
+fn hidden(facts: &TableFacts, secrets: &Secrets) -> TableFacts {
+    let column = |(name, data_type): (&String, &String)| {
+        (secrets.hide(name).into_owned(), data_type.clone())
+    };
+    let cell =
+        |cell: &ExactCell| ExactCell { text: secrets.hide(&cell.text).into_owned(), ..*cell };
+    TableFacts {
+        columns: facts.columns.iter().map(column).collect(),
+        exact_cells: facts.exact_cells.iter().map(cell).collect(),
+    }
 }

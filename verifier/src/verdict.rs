@@ -1,6 +1,7 @@
 //! What a command found. The doc comments here are the descriptions in the published schema.
 
 use common::finding::Finding;
+use common::secrets::Secrets;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -59,6 +60,11 @@ impl StepResult {
 
     pub(crate) fn fail(&mut self, finding: Finding) {
         self.add(Verdict::Fail, finding);
+    }
+
+    pub(crate) fn redacted(self, secrets: &Secrets) -> Self {
+        let findings = self.findings.into_iter().map(|finding| secrets.redact_finding(finding));
+        Self { findings: findings.collect(), ..self }
     }
 
     pub(crate) fn warn(&mut self, findings: impl IntoIterator<Item = Finding>) {

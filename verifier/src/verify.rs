@@ -3,16 +3,28 @@
 use std::path::Path;
 
 use common::finding::Finding;
-use common::lab::Lab;
-use common::provenance::{Fingerprints, Provenance};
+use common::fingerprint::Fingerprints;
+use common::lab::{Inputs, Lab};
+use common::provenance::Provenance;
 use oracle::Evaluation;
 use rayon::prelude::*;
 
 use crate::case::{Case, predict};
 use crate::judge::{Judged, judge};
+use crate::pin::pin_paths;
 use crate::report::{self, Evidence, REPORT};
 use crate::saved::{self, Saved, output_path};
 use crate::verdict::Results;
+
+/// `inputs`, and what we store for the lab: its pins, and its outputs and report in `folder`.
+pub fn with_stored_files(inputs: &Inputs, lab: &Lab, folder: &Path) -> Inputs {
+    let outputs = lab.steps.iter().map(|step| output_path(folder, &step.name));
+    let report = (!lab.report.is_empty() || lab.exercise.is_some()).then(|| folder.join(REPORT));
+
+    let mut all = inputs.clone();
+    outputs.chain(pin_paths(&lab.folder)).chain(report).for_each(|path| all.add(&path));
+    all
+}
 
 /// Judges each case by its `.out` in `folder`, and by its pins in `pins`.
 pub fn judge_saved(
@@ -61,7 +73,7 @@ pub fn verify(lab: &Lab, cases: &[Case], mut judged: Vec<Judged>, folder: &Path)
             evidence.lacking.retain(|step| *step != result.name);
             evidence
                 .tables
-                .extend(tables.into_iter().map(|(name, seen)| report::relation(name, seen)));
+                .extend(tables.into_iter().map(|table| report::relation(table.name, table.seen)));
         }
         results.steps.push(result);
     }
@@ -88,16 +100,20 @@ pub fn verify(lab: &Lab, cases: &[Case], mut judged: Vec<Judged>, folder: &Path)
             ),
         ));
     }
-    for variables in cases.iter().map(Case::variables).filter(|variables| variables.has_secrets()) {
+
+    for secrets in cases.iter().map(Case::secrets).filter(|secrets| !secrets.is_empty()) {
         for value in results.report.iter_mut().flat_map(|report| report.values_mut()) {
-            let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-            if variables.redact_cell(&text) != text {
-                *value = variables.redact_cell(&text).into();
+            if let serde_json::Value::String(text) = value {
+                *text = secrets.hide(text).into_owned();
             }
         }
-        let findings = results.checks.iter_mut().flat_map(|check| &mut check.findings);
-        findings.for_each(|finding| *finding = variables.redact_finding(finding.clone()));
+
+        let of_checks = results.checks.iter_mut().flat_map(|check| &mut check.findings);
+        for finding in of_checks.chain(&mut results.findings) {
+            *finding = secrets.redact_finding(finding.clone());
+        }
     }
+
     results
         .findings
         .extend(report::store_report(lab, folder, results.report.as_ref()).unwrap_or_else(Some));

@@ -34,6 +34,8 @@ pub struct Manifest {
     pub ignore_columns: Vec<String>,
     /// Values for `${NAME}` in scripts. Other names are looked up in the environment.
     pub vars: BTreeMap<String, Scalar>,
+    /// Variables of the environment that hold secrets, where their names do not show it.
+    pub secrets: Vec<String>,
     /// Tables to feed from a file, whatever their connector.
     pub tables: BTreeMap<String, Fixture>,
     #[schemars(with = "BTreeMap<String, StepEntry>")]
@@ -61,6 +63,7 @@ pub struct StepEntry {
     /// Values for `${NAME}` that replace the lab's.
     pub vars: BTreeMap<String, Scalar>,
     /// Flink must reject this step with a message that holds this text or regular expression.
+    /// It must not match empty text.
     #[schemars(with = "Option<String>")]
     pub error: Option<Spanned<String>>,
     /// Columns that this step's pinned rows leave out.

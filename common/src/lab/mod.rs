@@ -1,5 +1,7 @@
 //! A folder of steps, with its optional `lab.toml`.
 
+mod expected_error;
+mod inputs;
 mod manifest;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -7,9 +9,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use expected_error::ExpectedError;
 use indexmap::IndexMap;
+pub use inputs::Inputs;
 pub use manifest::{MANIFEST, Manifest};
-use regex::Regex;
 use toml::Spanned;
 
 use crate::builtin;
@@ -42,23 +45,11 @@ pub struct Step {
     /// else the only one.
     pub stand_ins: BTreeMap<String, Feed>,
     pub variables: BTreeMap<String, String>,
+    /// The names of variables that `lab.toml` calls secret.
+    pub secrets: Vec<String>,
     pub jars: Vec<PathBuf>,
     pub expected_error: Option<ExpectedError>,
     pub ignore_columns: Vec<String>,
-}
-
-/// What Flink's message must hold: the text itself, or a match of it as a regular expression.
-#[derive(Debug, Clone)]
-pub struct ExpectedError {
-    pub pattern: String,
-    pub span: Span,
-}
-
-impl ExpectedError {
-    pub fn matches(&self, message: &str) -> bool {
-        message.contains(&self.pattern)
-            || Regex::new(&self.pattern).is_ok_and(|pattern| pattern.is_match(message))
-    }
 }
 
 /// An entry of `[report]` or `[checks]`.
@@ -178,6 +169,9 @@ fn steps(
                 .suggest(name, scripts.keys().map(String::as_str)));
         }
     }
+    let expected_error = |pattern: &Spanned<String>| {
+        ExpectedError::new(pattern.get_ref(), file.span(pattern.span()))
+    };
     let unlisted = manifest::StepEntry::default();
     let step = |(name, script): (String, PathBuf)| {
         let entry = manifest.steps.get(name.as_str()).unwrap_or(&unlisted);
@@ -201,11 +195,9 @@ fn steps(
             fixtures,
             stand_ins: BTreeMap::new(),
             variables: variables.map(|(name, value)| (name.clone(), value.to_string())).collect(),
+            secrets: manifest.secrets.clone(),
             jars: manifest.jars.iter().map(existing).collect::<Result<_, _>>()?,
-            expected_error: entry.error.as_ref().map(|error| ExpectedError {
-                pattern: error.get_ref().clone(),
-                span: file.span(error.span()),
-            }),
+            expected_error: entry.error.as_ref().map(expected_error).transpose()?,
             ignore_columns: [&manifest.ignore_columns[..], &entry.ignore_columns].concat(),
         })
     };

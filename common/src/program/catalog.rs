@@ -1,7 +1,7 @@
 //! The tables, views and functions of a session.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::finding::Finding;
@@ -70,6 +70,17 @@ pub enum Feed {
     Generated,
     /// It cannot be read, for this reason. It may still be a sink.
     Unavailable(Finding),
+}
+
+impl Feed {
+    /// The user's own file or folder.
+    pub fn original_path(&self) -> Option<&Path> {
+        match self {
+            Self::Direct(path) => Some(path),
+            Self::Fixture(file) => Some(&file.fixture.data),
+            Self::Generated | Self::Unavailable(_) => None,
+        }
+    }
 }
 
 impl Catalog {

@@ -38,7 +38,7 @@ fn needs_fixture(table: &TableDefinition, connector: &str) -> Finding {
 }
 
 /// The file that a string literal names, unless it is on another file system.
-pub(super) fn local_path(literal: &Token) -> Option<PathBuf> {
+pub(crate) fn local_path(literal: &Token) -> Option<PathBuf> {
     let text = literal.value();
     let path = text.strip_prefix("file://").or(text.strip_prefix("file:")).unwrap_or(&text);
     (!path.is_empty() && !path.contains("://")).then(|| literal.span.file.folder().join(path))

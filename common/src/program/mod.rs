@@ -4,24 +4,29 @@
 //! files and settings.
 
 mod catalog;
+mod columns;
 mod ddl;
+mod hints;
 mod references;
 mod session;
 mod settings;
 mod sink;
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::Arc;
 
 pub use catalog::{Catalog, Feed, Namespace, Relation, Table, View};
+pub use columns::{SortKey, Unrepeatable};
+pub(crate) use ddl::local_path;
 pub use references::table_names;
-pub use settings::{LAB_DEFAULTS, Setting, Settings, is_environment_key};
+pub use settings::{LAB_DEFAULTS, Setting, Settings};
 pub use sink::Sink;
 
 use crate::finding::Finding;
 use crate::fixture::Fixtures;
 use crate::job::Job;
 use crate::lab::Step;
+use crate::secrets::Secrets;
 use crate::source::{SourceFile, Span};
 use crate::sql::{Token, Variables, parse_script};
 
@@ -31,11 +36,14 @@ pub struct Program {
     pub job: Job,
     /// In the order in which their tables are printed.
     pub outputs: Vec<Output>,
-    /// The user's files and folders that the outputs read.
-    pub data_paths: Vec<PathBuf>,
+    /// The tables that the outputs read, in the order of their first use.
+    pub sources: Vec<Arc<Table>>,
     /// Every table that the step declares, read or not.
     pub tables: Vec<Arc<Table>>,
     pub variables: Variables,
+    pub secrets: Secrets,
+    /// What the job leaves out of the script.
+    pub warnings: Vec<Finding>,
     pub(crate) sql_hash: u64,
 }
 
@@ -50,6 +58,8 @@ pub struct Output {
     pub catalog: Arc<Catalog>,
     pub namespace: Namespace,
     pub sink: Option<Sink>,
+    /// The tables and views that it reads, directly or through views.
+    pub reads: Vec<Relation>,
 }
 
 impl Program {
@@ -63,17 +73,20 @@ impl Program {
         script: Arc<SourceFile>,
         fixtures: &mut Fixtures,
     ) -> Result<Self, Finding> {
-        let mut variables = Variables::new(step.variables.clone());
+        let mut variables = Variables::new(step.variables.clone()).with_secrets(&step.secrets);
         let mut compile = || {
             let mut statements = Vec::new();
             for init in &step.init {
                 statements.extend(parse_script(&SourceFile::read(init)?, &mut variables)?);
             }
             statements.extend(parse_script(&script, &mut variables)?);
-            let mut session = session::Session::new(step, fixtures)?;
-            statements.into_iter().try_for_each(|statement| session.execute(statement))?;
-            Ok(session.finish(Arc::clone(&script), variables.clone()))
+            session::Session::new(step, &variables, fixtures)?.run(statements, Arc::clone(&script))
         };
-        compile().map_err(|finding| variables.redact_finding(finding))
+        compile().map_err(|finding| variables.all_secrets().redact_finding(finding))
+    }
+
+    /// The user's files and folders that the outputs read.
+    pub fn data_paths(&self) -> impl Iterator<Item = &Path> {
+        self.sources.iter().filter_map(|table| table.feed.original_path())
     }
 }

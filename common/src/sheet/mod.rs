@@ -1,6 +1,8 @@
 //! Tables as people and spreadsheets save them: finds the delimiter and the header.
 
 mod dates;
+mod habit;
+mod header;
 mod numbers;
 mod records;
 
@@ -10,33 +12,34 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 pub use dates::{DateOrder, Moment, read_moment, read_time};
-pub use numbers::{DecimalMark, plain_digits, read_number};
+pub use habit::{Habit, Reading};
+use header::Head;
+pub use numbers::{DecimalMark, plain_digits, read_number, with_mark};
 pub use records::Record;
 use records::Records;
 
 use crate::files;
 use crate::finding::{Finding, counted};
-
-/// How many rows may stand above the header.
-const MAX_TITLE_ROWS: usize = 20;
-
-/// A spelling that has one meaning, or two of which the rest of the file must choose.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Reading<T, Convention> {
-    /// With the convention that it shows, if any.
-    Sure(T, Option<Convention>),
-    Either([(T, Convention); 2]),
-}
+use crate::sql::Field;
 
 pub struct Sheet<'a> {
     pub path: &'a Path,
     pub delimiter: u8,
+    /// None if the columns go by their places.
     pub header: Option<Record>,
+    /// Also true for one whose names are not used.
+    pub has_header: bool,
+    /// The program that saved it quotes every text, so its quotes say nothing about a cell.
+    pub quotes_freely: bool,
+    fields: &'a [Field],
+    possible_header: Option<Record>,
     records: Records<'a, Box<dyn BufRead>>,
 }
 
 /// Opens text, which a byte-order mark may declare to be UTF-16.
 pub fn open_text(path: &Path) -> Result<Box<dyn BufRead>, Finding> {
+    files::refuse_binary(path)?;
+
     let file = files::regular_file_size(path).and_then(|_| File::open(path));
     let file = file.map_err(|error| Finding::unreadable(path, &error))?;
     let text = encoding_rs_io::DecodeReaderBytesBuilder::new()
@@ -44,6 +47,14 @@ pub fn open_text(path: &Path) -> Result<Box<dyn BufRead>, Finding> {
         .strip_bom(true)
         .build(file);
     Ok(Box::new(BufReader::with_capacity(1 << 16, text)))
+}
+
+/// Enough of a text's start to tell its layout.
+pub(crate) fn read_head(path: &Path) -> Result<String, Finding> {
+    let mut head = Vec::new();
+    let read = open_text(path)?.take(1 << 16).read_to_end(&mut head);
+    read.map_err(|error| Finding::unreadable(path, &error))?;
+    Ok(String::from_utf8_lossy(&head).into_owned())
 }
 
 /// `Order ID` names the column `order_id`.
@@ -70,59 +81,68 @@ pub fn find_name<'n>(
     }
 }
 
-/// How well a delimiter fits: the names that the best header holds, the rows of the right width,
-/// and that header's place.
-fn fit(head: &str, path: &Path, delimiter: u8, names: &[&str]) -> (usize, usize, usize) {
-    let (mut records, mut record) =
-        (Records::new(head.as_bytes(), path, delimiter), Record::default());
-    let (mut most, mut fitting, mut header) = (0, 0, 0);
-    for place in 0..=MAX_TITLE_ROWS {
-        if !records.next(&mut record).unwrap_or(false) {
-            break;
-        }
-        let named =
-            names.iter().filter(|name| record.texts().any(|text| is_same_name(text, name))).count();
-        let holds_data = record.texts().any(|text| text.starts_with(|c: char| c.is_ascii_digit()));
-        if named > most && (named * 2 > names.len() || (place == 0 && !holds_data)) {
-            (most, header) = (named, place);
-        }
-        fitting += usize::from((record.filled()..=record.width()).contains(&names.len()));
-    }
-    (most, fitting, header)
-}
-
 impl<'a> Sheet<'a> {
-    /// `names` are the columns that a header would name.
-    pub fn open(path: &'a Path, names: &[&str]) -> Result<Self, Finding> {
-        let mut head = Vec::new();
-        open_text(path)?
-            .take(1 << 16)
-            .read_to_end(&mut head)
-            .map_err(|error| Finding::unreadable(path, &error))?;
-        let head = String::from_utf8_lossy(&head);
-        let fits = b"|\t;,".map(|delimiter| (fit(&head, path, delimiter, names), delimiter));
-        let best = fits.into_iter().max_by_key(|((named, fitting, _), _)| (*named, *fitting));
-        let ((named, _, place), delimiter) = best.unwrap_or_default();
-        let mut records = Records::new(open_text(path)?, path, delimiter);
-        let mut header = (named > 0).then(Record::default);
-        if let Some(record) = &mut header {
-            for _ in 0..place {
-                records.next(record)?;
-                if record.filled() >= names.len().max(3) {
-                    let finding = Finding::bad_input(
-                        "bad-data",
-                        "this row stands above the header, and is too full to be a title",
-                    );
-                    return Err(record.locate(
-                        finding.help("delete it, or move it below the header"),
-                        path,
-                        None,
-                    ));
-                }
-            }
-            records.next(record)?;
+    /// `fields` are the columns that a header would name. `has_header` is what the user has said.
+    pub fn open(
+        path: &'a Path,
+        fields: &'a [Field],
+        has_header: Option<bool>,
+    ) -> Result<Self, Finding> {
+        let head = Head::read(&read_head(path)?, path, fields, has_header != Some(false));
+        let place = head.header_place().or((has_header == Some(true)).then_some(0));
+        let is_open = place.is_none() && has_header.is_none();
+
+        let mut sheet = Self {
+            path,
+            delimiter: head.delimiter,
+            header: None,
+            has_header: place.is_some(),
+            quotes_freely: false,
+            fields,
+            possible_header: head.possible_header(fields).filter(|_| is_open).cloned(),
+            records: Records::new(open_text(path)?, path, head.delimiter),
+        };
+        if let Some(place) = place {
+            sheet.read_header(&head.rows[..place], has_header == Some(true))?;
         }
-        Ok(Self { path, delimiter, header, records })
+
+        let is_all_text = fields.iter().all(|field| field.data_type.is_text());
+        sheet.records.keeps_empty_texts = is_all_text && sheet.has_header && !sheet.quotes_freely;
+        Ok(sheet)
+    }
+
+    fn read_header(&mut self, titles: &[Record], may_go_by_place: bool) -> Result<(), Finding> {
+        let mut names = Record::default();
+        for _ in 0..=titles.len() {
+            self.has_header = self.records.next(&mut names)?;
+        }
+        if let Some(row) = titles.iter().find(|row| header::may_be_data(row, &names, self.fields)) {
+            let problem = "this row stands above the header, and could be data as well as a title";
+            return Err(self.refuse(row, problem, "delete it, or move it below the header"));
+        }
+
+        let is_quoted_freely = |(index, name): (usize, &str)| {
+            names.is_quoted(index) && !write_cell(unguard(name)).starts_with('"')
+        };
+        self.quotes_freely = names.texts().enumerate().any(is_quoted_freely);
+
+        let is_in_place = |(index, field): (usize, &Field)| {
+            header::place_of(field, &names).is_none_or(|place| place == index)
+        };
+        let goes_by_place = may_go_by_place
+            && names.width() == self.fields.len()
+            && self.fields.iter().enumerate().all(is_in_place);
+        self.header = (!goes_by_place).then_some(names);
+        Ok(())
+    }
+
+    fn refuse(&self, row: &Record, problem: &str, help: &str) -> Finding {
+        row.locate(Finding::bad_input("bad-data", problem).help(help), self.path, None)
+    }
+
+    /// The first row, if it is taken for data and could as well be a header with other names.
+    pub fn possible_header(&self) -> Option<&Record> {
+        self.possible_header.as_ref()
     }
 
     /// Where the header has the column `name`.
@@ -133,48 +153,59 @@ impl<'a> Sheet<'a> {
         })
     }
 
-    /// Reads the next row. `columns` is how many it has if there is no header. False at the end.
-    pub fn next(&mut self, record: &mut Record, columns: usize) -> Result<bool, Finding> {
+    /// Reads the next row. False at the end.
+    pub fn next(&mut self, record: &mut Record) -> Result<bool, Finding> {
         while self.records.next(record)? {
-            let repeats_header =
-                |header: &Record| header.width() > 1 && header.texts().eq(record.texts());
-            if self.header.as_ref().is_some_and(repeats_header) {
-                continue;
+            if !self.repeats_header(record) {
+                return self.check(record).map(|()| true);
             }
-            let named = |header: &Record| {
-                header
-                    .texts()
-                    .enumerate()
-                    .filter(|(_, name)| !name.is_empty())
-                    .last()
-                    .map_or(0, |last| last.0 + 1)
-            };
-            let (least, most) = self
-                .header
-                .as_ref()
-                .map_or((columns, columns), |header| (named(header), header.width()));
-            if record.width() >= least && record.texts().skip(most).all(str::is_empty) {
-                return Ok(true);
-            }
-            let (whose, help) = match (&self.header, record.width() > most) {
-                (Some(_), true) => ("header", "put quotes around a value that holds the delimiter"),
-                (Some(_), false) => ("header", "delete the row if it is a note, or complete it"),
-                (None, _) => (
-                    "table",
-                    "add a header that names the columns, or give each row the table's columns in order",
-                ),
-            };
-            let problem = format!(
-                "this row has {}, and the {whose} has {least}",
-                counted(record.width(), "cell")
-            );
-            return Err(record.locate(
-                Finding::bad_input("bad-data", problem).help(help),
-                self.path,
-                None,
-            ));
         }
         Ok(false)
+    }
+
+    /// As where files were joined. A row that is quoted differently only has the names as values.
+    fn repeats_header(&self, record: &Record) -> bool {
+        self.header.as_ref().is_some_and(|header| {
+            header.width() > 1
+                && header.texts().eq(record.texts())
+                && (0..header.width())
+                    .all(|index| header.is_quoted(index) == record.is_quoted(index))
+        })
+    }
+
+    fn check(&self, record: &Record) -> Result<(), Finding> {
+        let is_name = |(text, field): (&str, &Field)| text.eq_ignore_ascii_case(&field.name);
+        if !self.has_header
+            && record.line > 1
+            && record.width() > 1
+            && record.texts().zip(self.fields).all(is_name)
+        {
+            let problem = "this row is a header, and rows of data stand above it";
+            return Err(self.refuse(record, problem, "move it to the top"));
+        }
+
+        let (least, most) = match &self.header {
+            Some(header) => (header.width_filled(), header.width()),
+            None => (self.fields.len(), self.fields.len()),
+        };
+        if record.width() >= least && record.texts().skip(most).all(str::is_empty) {
+            return Ok(());
+        }
+
+        let (whose, help) = match (&self.header, record.width() > most) {
+            (Some(_), true) => ("header", "put quotes around a value that holds the delimiter"),
+            (Some(_), false) => ("header", "delete the row if it is a note, or complete it"),
+            (None, _) => (
+                "table",
+                "add a header that names the columns, or give each row the table's columns in order",
+            ),
+        };
+        let cells = counted(record.width(), "cell");
+        Err(self.refuse(
+            record,
+            &format!("this row has {cells}, and the {whose} has {least}"),
+            help,
+        ))
     }
 }
 
@@ -194,6 +225,14 @@ pub fn write_cell(text: &str) -> Cow<'_, str> {
         return Cow::Borrowed(text);
     }
     Cow::Owned(format!("\"{guard}{}\"", text.replace('"', "\"\"")))
+}
+
+/// As [`write_cell`], and always in quotes.
+pub fn write_quoted_cell(text: &str) -> String {
+    match write_cell(text) {
+        Cow::Borrowed(bare) => format!("\"{bare}\""),
+        Cow::Owned(quoted) => quoted,
+    }
 }
 
 /// Takes off the apostrophe that [`write_cell`] adds.

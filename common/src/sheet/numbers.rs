@@ -38,7 +38,8 @@ pub fn read_number(text: &str) -> Option<Reading<Cow<'_, str>, DecimalMark>> {
     )
 }
 
-fn with_mark(text: &str, mark: DecimalMark) -> Option<String> {
+/// As [`read_number`], where the decimal mark is known.
+pub fn with_mark(text: &str, mark: DecimalMark) -> Option<String> {
     let (mark, thousands) = if mark == DecimalMark::Point { ('.', ',') } else { (',', '.') };
     let bracketed = || text.strip_prefix('(')?.strip_suffix(')');
     let negative =

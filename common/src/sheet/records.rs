@@ -9,7 +9,7 @@ use crate::finding::Finding;
 
 const MAX_RECORD_BYTES: u64 = 16 << 20;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Record {
     pub line: u64,
     raw: String,
@@ -17,7 +17,7 @@ pub struct Record {
     cells: Vec<Cell>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 struct Cell {
     raw: Range<usize>,
     value: Range<usize>,
@@ -34,12 +34,21 @@ impl Record {
         Some(&self.values[cell.value.clone()])
     }
 
+    pub fn is_quoted(&self, index: usize) -> bool {
+        self.cells.get(index).is_some_and(|cell| self.raw[cell.raw.clone()].starts_with('"'))
+    }
+
     pub fn texts(&self) -> impl Iterator<Item = &str> {
         self.cells.iter().map(|cell| &self.values[cell.value.clone()])
     }
 
     pub fn filled(&self) -> usize {
         self.texts().filter(|text| !text.is_empty()).count()
+    }
+
+    /// The width up to the last cell that is not empty.
+    pub fn width_filled(&self) -> usize {
+        self.cells.iter().rposition(|cell| !cell.value.is_empty()).map_or(0, |last| last + 1)
     }
 
     /// Points at one cell, or at the whole record.
@@ -90,11 +99,21 @@ pub(super) struct Records<'a, R> {
     text: String,
     at: usize,
     line: u64,
+    /// `"",""` is a row of empty texts, and not a blank row.
+    pub keeps_empty_texts: bool,
 }
 
 impl<'a, R: BufRead> Records<'a, R> {
     pub fn new(input: R, path: &'a Path, delimiter: u8) -> Self {
-        Self { input, path, delimiter, text: String::new(), at: 0, line: 1 }
+        Self {
+            input,
+            path,
+            delimiter,
+            text: String::new(),
+            at: 0,
+            line: 1,
+            keeps_empty_texts: false,
+        }
     }
 
     /// Reads the next record that is not blank. False at the end.
@@ -124,7 +143,9 @@ impl<'a, R: BufRead> Records<'a, R> {
             let rest = &self.text[self.at + length..];
             self.at += length + if rest.starts_with("\r\n") { 2 } else { rest.len().min(1) };
             // Spreadsheets write an empty row as bare delimiters, or as quotes around nothing.
-            if !record.values.is_empty() || (record.width() == 1 && record.cell(0).is_some()) {
+            let has_quotes = || (0..record.width()).any(|index| record.is_quoted(index));
+            let quotes_count = record.width() == 1 || self.keeps_empty_texts;
+            if !record.values.is_empty() || (quotes_count && has_quotes()) {
                 return Ok(true);
             }
         }

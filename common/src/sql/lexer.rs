@@ -12,12 +12,13 @@ pub const MAX_STATEMENT_TOKENS: usize = 200_000;
 const MAX_SCRIPT_TOKENS: usize = 2_000_000;
 
 pub fn tokenize(file: &Arc<SourceFile>) -> Result<Vec<Token>, Finding> {
-    let mut tokens = Vec::new();
+    let mut tokens: Vec<Token> = Vec::new();
     let mut gap = Gap::Space;
     let mut start = 0;
     while start < file.text.len() {
         let rest = &file.text[start..];
-        let (kind, length) = next_lexeme(rest).map_err(|(what, opener)| {
+        let has_escapes = gap == Gap::None && tokens.last().is_some_and(|prefix| prefix.is("E"));
+        let (kind, length) = next_lexeme(rest, has_escapes).map_err(|(what, opener)| {
             Finding::error("syntax", format!("this {what} is never closed"))
                 .at(&file.span(start..start + opener))
         })?;
@@ -42,8 +43,12 @@ pub fn tokenize(file: &Arc<SourceFile>) -> Result<Vec<Token>, Finding> {
 }
 
 /// The kind (none for blanks and comments) and length of what `text` starts with. The error
-/// names what is left open, with the length of its opener.
-fn next_lexeme(text: &str) -> Result<(Option<TokenKind>, usize), (&'static str, usize)> {
+/// names what is left open, with the length of its opener. `has_escapes` is true after the `E` of
+/// `E'…'`.
+fn next_lexeme(
+    text: &str,
+    has_escapes: bool,
+) -> Result<(Option<TokenKind>, usize), (&'static str, usize)> {
     let run = |belongs: fn(char) -> bool| text.find(|c| !belongs(c)).unwrap_or(text.len());
     let first = text.chars().next().unwrap_or(' ');
     Ok(match first {
@@ -53,6 +58,7 @@ fn next_lexeme(text: &str) -> Result<(Option<TokenKind>, usize), (&'static str, 
             let length = text[2..].find("*/").ok_or(("comment", 2))? + 4;
             (text.starts_with("/*+").then_some(TokenKind::Hint), length)
         }
+        '\'' if has_escapes => (Some(TokenKind::Text), escaped_length(text).ok_or(("string", 1))?),
         '\'' => (Some(TokenKind::Text), quoted_length(text, '\'').ok_or(("string", 1))?),
         '`' => (Some(TokenKind::QuotedName), quoted_length(text, '`').ok_or(("name", 1))?),
         '0'..='9' => (Some(TokenKind::Number), number_length(text)),
@@ -97,6 +103,18 @@ fn quoted_length(text: &str, quote: char) -> Option<usize> {
         length += text[length + 1..].find(quote)? + 2;
     }
     Some(length)
+}
+
+/// Here a backslash also takes the quote after it.
+fn escaped_length(text: &str) -> Option<usize> {
+    let mut length = 1;
+    loop {
+        match text.as_bytes().get(length..)? {
+            [b'\\', ..] | [b'\'', b'\'', ..] => length += 2,
+            [b'\'', ..] => return Some(length + 1),
+            _ => length += 1,
+        }
+    }
 }
 
 fn number_length(text: &str) -> usize {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::cursor::Cursor;
 use super::lexer::{split_statements, tokenize};
+use super::literal::decode_literal;
 use super::table::{Like, TableDefinition, TableOption};
 use super::token::{Token, TokenKind, render, span_of};
 use super::variables::Variables;
@@ -176,14 +177,16 @@ impl Cursor<'_> {
             .suggest(&name[0], ["SELECT", "INSERT", "CREATE"].into_iter().filter(|&w| w != name[0]))
     }
 
-    /// A key or a value of `SET`, which need not be quoted.
+    /// A key or a value of `SET`, which need not be quoted. Flink trims both.
     fn setting_part(&mut self) -> String {
-        if let Some(text) = self.take_if(|token| token.kind == TokenKind::Text) {
-            return text.value();
-        }
         let start = self.position;
-        while self.take_if(|token| !token.is("=")).is_some() {}
-        render(self.since(start))
+        if self.take_if(|token| token.kind == TokenKind::Text).is_none() {
+            while self.take_if(|token| !token.is("=")).is_some() {}
+        }
+
+        let tokens = self.since(start);
+        let text = decode_literal(tokens).unwrap_or_else(|| render(tokens));
+        text.trim_matches(|character| character <= ' ').to_owned()
     }
 
     fn create(&mut self) -> Result<Option<Kind>, Finding> {

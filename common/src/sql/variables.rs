@@ -1,29 +1,32 @@
 //! `${VAR}` in scripts, from the manifest or else the environment.
 
-use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::lexer::tokenize;
 use super::token::{Token, TokenKind};
 use crate::finding::Finding;
-use crate::source::SourceFile;
-
-const SHORT: usize = 4;
+use crate::secrets::{Placeholders, Secrets, is_secret_name};
+use crate::source::{SourceFile, Span};
 
 #[derive(Debug, Clone, Default)]
 pub struct Variables {
     manifest: BTreeMap<String, String>,
-    /// What was taken from the environment, which must stay out of everything that we write.
     from_environment: BTreeMap<String, String>,
+    /// Those that `lab.toml` calls secret, or that give a secret option its value.
+    secret_names: BTreeSet<String>,
 }
 
 impl Variables {
     pub fn new(manifest: BTreeMap<String, String>) -> Self {
-        Self { manifest, from_environment: BTreeMap::new() }
+        Self { manifest, ..Self::default() }
+    }
+
+    pub fn with_secrets(self, names: &[String]) -> Self {
+        Self { secret_names: names.iter().cloned().collect(), ..self }
     }
 
     /// Inside quotes a value stays text; outside them it is read as SQL.
-    pub(super) fn expand(&mut self, tokens: Vec<Token>) -> Result<Vec<Token>, Finding> {
+    pub(crate) fn expand(&mut self, tokens: Vec<Token>) -> Result<Vec<Token>, Finding> {
         let mut expanded = Vec::with_capacity(tokens.len());
         for mut token in tokens {
             if !token.text.contains("${") {
@@ -31,6 +34,7 @@ impl Variables {
                 continue;
             }
             self.substitute(&mut token);
+            self.note_secret_names(&token.span);
             if token.kind != TokenKind::Word || token.unset_variable.is_some() {
                 expanded.push(token);
                 continue;
@@ -52,7 +56,9 @@ impl Variables {
         let mut rest = token.text.as_str();
         while let Some((before, after)) = rest.split_once("${") {
             text.push_str(before);
-            let Some((name, tail)) = after.split_once('}').filter(|(name, _)| is_name(name)) else {
+            let Some((name, tail)) =
+                after.split_once('}').filter(|(name, _)| is_variable_name(name))
+            else {
                 text.push_str("${");
                 rest = after;
                 continue;
@@ -65,7 +71,7 @@ impl Variables {
                 (Some(value), _) => text.push_str(&value),
                 (None, _) => {
                     token.unset_variable = Some(name.to_owned());
-                    text.push_str(&format!("${{{name}}}"));
+                    text.push_str(&reference(name));
                 }
             }
             rest = tail;
@@ -82,73 +88,70 @@ impl Variables {
         Some(value)
     }
 
-    pub fn has_secrets(&self) -> bool {
-        !self.from_environment.is_empty()
+    fn note_secret_names(&mut self, span: &Span) {
+        for value in secret_options(span) {
+            let known = self.manifest.keys().chain(self.from_environment.keys());
+            let used = known.filter(|name| value.contains(&reference(name)));
+            self.secret_names.extend(used.cloned());
+        }
     }
 
-    pub fn redact_finding(&self, mut finding: Finding) -> Finding {
-        if self.has_secrets() {
-            let file = finding.location.as_mut().map(|location| &mut location.file);
-            let texts = finding.details.iter_mut().chain(&mut finding.help).chain(file);
-            for text in texts.chain([&mut finding.message]) {
-                *text = self.redact(text);
+    /// Whether `lab.toml` calls it secret, or it gives a secret option its value.
+    pub fn is_declared_secret(&self, name: &str) -> bool {
+        self.secret_names.contains(name)
+    }
+
+    fn secret_variables(&self) -> impl Iterator<Item = (String, String)> {
+        self.from_environment
+            .iter()
+            .filter(|(name, _)| self.is_declared_secret(name) || is_secret_name(name))
+            .map(|(name, value)| (name.clone(), value.clone()))
+    }
+
+    /// Every secret that was taken from the environment, whether or not Flink gets it.
+    pub(crate) fn all_secrets(&self) -> Secrets {
+        Secrets { variables: self.secret_variables().collect(), ..Secrets::default() }
+    }
+
+    /// Adds the secrets that Flink gets with the text of `span`.
+    pub(crate) fn collect_secrets(&self, span: &Span, secrets: &mut Secrets) {
+        if span.text().contains("${") {
+            let used =
+                self.secret_variables().filter(|(name, _)| span.text().contains(&reference(name)));
+            secrets.variables.extend(used);
+        }
+
+        for written in secret_options(span) {
+            let mut value = written.replace("''", "'");
+            for (name, filled) in self.manifest.iter().chain(&self.from_environment) {
+                value = value.replace(&reference(name), filled);
             }
+            secrets.options.insert(value);
         }
-        finding
     }
 
-    /// As [`Variables::redact`], but a short number stays: it would match every time and count.
-    pub fn redact_cell(&self, text: &str) -> String {
-        let mut hidden = self.clone();
-        hidden
-            .from_environment
-            .retain(|_, value| value.len() > SHORT || value.contains(char::is_alphabetic));
-        hidden.redact(text)
-    }
-
-    /// Undoes [`Variables::redact`].
-    #[inline]
-    pub fn restore<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        let mut restored = Cow::Borrowed(text);
-        for (name, value) in self.from_environment.iter().filter(|_| text.contains("${")) {
-            restored = restored.replace(&format!("${{{name}}}"), value).into();
-        }
-        restored
-    }
-
-    /// Puts `${NAME}` back wherever `text` holds a value from the environment.
-    ///
-    /// A short value such as `10` is hidden only as a whole word, or no number would survive.
-    pub fn redact(&self, text: &str) -> String {
-        let mut secrets: Vec<(String, &str)> = Vec::new();
-        for (name, value) in self.from_environment.iter().filter(|(_, value)| !value.is_empty()) {
-            secrets.push((value.replace('\'', "''"), name));
-            secrets
-                .extend(value.lines().filter(|l| !l.is_empty()).map(|l| (l.to_owned(), &**name)));
-        }
-        secrets.sort_by_key(|(value, _)| std::cmp::Reverse(value.len()));
-        let mut redacted = String::new();
-        let mut at = 0;
-        while let Some(next) = text[at..].chars().next() {
-            let stands_here = |value: &str| {
-                text[at..].starts_with(value)
-                    && (value.len() > SHORT
-                        || !(text[..at].ends_with(char::is_alphanumeric)
-                            || text[at + value.len()..].starts_with(char::is_alphanumeric)))
-            };
-            if let Some((value, name)) = secrets.iter().find(|(value, _)| stands_here(value)) {
-                redacted.push_str(&format!("${{{name}}}"));
-                at += value.len();
-            } else {
-                redacted.push(next);
-                at += next.len_utf8();
-            }
-        }
-        redacted
+    /// Outputs and pins of format 1 have `${NAME}` for each value from the environment.
+    pub fn format_1_placeholders(&self) -> Placeholders {
+        let all = self.from_environment.iter();
+        Placeholders(all.map(|(name, value)| (reference(name), value.clone())).collect())
     }
 }
 
-fn is_name(name: &str) -> bool {
+fn reference(name: &str) -> String {
+    format!("${{{name}}}")
+}
+
+/// The values of the secret options that `span` touches, as they are written.
+fn secret_options(span: &Span) -> impl Iterator<Item = &str> {
+    let all = span.file.secret_ranges();
+    let first = all.partition_point(|secret| secret.end <= span.range.start);
+    all[first..]
+        .iter()
+        .take_while(|secret| secret.start < span.range.end)
+        .map(|secret| &span.file.text[secret.clone()])
+}
+
+pub(crate) fn is_variable_name(name: &str) -> bool {
     name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
         && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '.' | '-'))
 }

@@ -1,15 +1,23 @@
 //! The tables that sql-client prints in its `tableau` result mode.
 
+mod cause;
+mod exact;
 mod read;
 mod width;
 mod write;
 
+pub use cause::Cause;
+pub use exact::{ExactCell, TableFacts, as_shown, is_hidden};
 pub use read::{Entry, Row, Table, read_transcript};
 pub use width::display_width;
-pub use write::{Layout, write_error, write_redacted};
+pub use write::{Layout, write_error, write_without_secrets};
 
 /// How a NULL cell is printed.
 pub const NULL: &str = "<NULL>";
+
+/// The first line of what `expect` prints, so that no one takes its tables for a run's.
+pub const PREDICTED: &str =
+    "-- flink-lab expect: these rows are the oracle's, and Flink has not run";
 
 /// Streaming tables have an `op` column, and the two modes end in different trailers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -19,7 +27,7 @@ pub enum Mode {
 }
 
 /// The `op` of a changelog row.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Op {
     Insert,
     UpdateBefore,

@@ -1,7 +1,7 @@
 //! Finds the tables and errors in a transcript, whether sql-client's or our own.
 
 use super::width::char_width;
-use super::{Mode, Op};
+use super::{Mode, Op, PREDICTED};
 
 /// What one statement printed.
 #[derive(Debug, Clone, PartialEq)]
@@ -11,6 +11,10 @@ pub enum Entry<'a> {
     Error {
         line: u64,
         reason: String,
+    },
+    /// The mark of `expect`: the tables after it are not Flink's.
+    Predicted {
+        line: u64,
     },
     /// A table that was cut short or altered.
     Damaged {
@@ -56,6 +60,8 @@ pub fn read_transcript(text: &str) -> Vec<Entry<'_>> {
             entries.extend(reader.table(widths));
         } else if let Some(message) = error_in(&line) {
             entries.push(reader.error(message));
+        } else if line.trim_end() == PREDICTED {
+            entries.push(Entry::Predicted { line: reader.line });
         } else if is_empty_set(&line) {
             let (names, widths, rows) = (Vec::new(), Vec::new(), Vec::new());
             let (line, mode) = (reader.line, Mode::Batch);

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use super::{Entry, Mode, Op, display_width, read_transcript};
-use crate::sql::Variables;
+use super::{Cause, Entry, Mode, Op, display_width, read_transcript};
+use crate::secrets::Secrets;
 
 /// Column widths that fit their content: call [`Layout::fit`] on every row, then write.
 #[derive(Debug, Clone)]
@@ -105,22 +105,27 @@ pub fn write_error(out: &mut impl Write, reason: &str) -> io::Result<()> {
     writeln!(out, "[ERROR] Could not execute SQL statement. Reason:\n{}\n", reason.trim_end())
 }
 
-/// Writes a transcript's tables and errors again, without values from the environment.
-pub fn write_redacted(
+/// Writes a transcript's tables and errors again, without secrets and without the echo of the SQL.
+pub fn write_without_secrets(
     out: &mut impl Write,
     transcript: &str,
-    variables: &Variables,
+    secrets: &Secrets,
 ) -> io::Result<()> {
     for entry in read_transcript(transcript) {
         let table = match entry {
             Entry::Table(table) => table,
-            Entry::Error { reason, .. } | Entry::Damaged { problem: reason, .. } => {
-                write_error(out, &variables.redact(&reason))?;
+            Entry::Damaged { problem, .. } => {
+                write_error(out, &Cause::Unreadable.explain(&format!(": {problem}")))?;
                 continue;
             }
+            Entry::Error { reason, .. } => {
+                write_error(out, &secrets.redact(&reason))?;
+                continue;
+            }
+            Entry::Predicted { .. } => continue,
         };
         let hide = |cells: &[&str]| {
-            cells.iter().map(|cell| variables.redact_cell(cell)).collect::<Vec<_>>()
+            cells.iter().map(|cell| secrets.hide(cell).into_owned()).collect::<Vec<_>>()
         };
         let (mut layout, mut cells) = (Layout::new(table.mode, hide(&table.names)), Vec::new());
         let mut hidden = |row| {

@@ -1,22 +1,23 @@
 //! The real sql-client of the user's own Flink distribution, which stays unmodified.
 
+mod inspect;
 mod session;
 
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use async_trait::async_trait;
-use common::scratch::Scratch;
 use common::job::Job;
+use common::scratch::Scratch;
 pub(crate) use session::{Launcher, Pool, Session};
 use tokio::io::BufReader;
 use tokio_util::sync::CancellationToken;
 
 use crate::embedded::{LOOPBACK, module_flags, speed_flags};
-use crate::engine::{Context, Engine, Info, cores, file_url, unique_name};
+use crate::engine::{Context, Engine, Info, Ran, cores, file_url, unique_name};
 use crate::error::{Context as _, Error, Result};
 use crate::process::{Group, command};
-use crate::rest::{Cluster, Rest};
+use crate::rest::Cluster;
 use crate::spec::{Kind, Spec};
 
 /// The jars without which sql-client cannot run a lab, and where a distribution has them.
@@ -81,7 +82,7 @@ impl LocalClient {
             )));
         }
         let cluster = match &spec.cluster {
-            Some(address) => Some(Cluster::reach(address).await?),
+            Some(address) => Some(Cluster::reach(address, &*context.progress).await?),
             None => None,
         };
         if let Some(cluster) = cluster.as_ref().filter(|cluster| cluster.version != version) {
@@ -97,7 +98,10 @@ impl LocalClient {
             .iter()
             .chain(&[("execution.target", "local"), ("rest.address", "127.0.0.1")])
             .map(|(key, value)| ((*key).to_owned(), (*value).to_owned()));
-        let settings = cluster.as_ref().map_or_else(|| local.collect(), Cluster::settings);
+        let memory =
+            context.workload.extra_memory().into_iter().flat_map(|memory| memory.settings());
+        let settings =
+            cluster.as_ref().map_or_else(|| local.chain(memory).collect(), Cluster::settings);
         let config: String = settings
             .iter()
             .map(|(key, value)| format!("{key}: {}\n", common::job::quote_literal(value)))
@@ -108,11 +112,13 @@ impl LocalClient {
             .cannot("write Flink's settings")?;
         let concurrency = (cores() / 2).clamp(1, cluster.as_ref().map_or(4, Cluster::concurrency));
         let web_ui = cluster.as_ref().map(|cluster| format!("http://{}", cluster.address));
-        let info = Info { kind: Kind::SqlClient, version, web_ui, container: None, concurrency };
+        let room = cluster.as_ref().map_or(context.workload.width(), |cluster| cluster.slots);
+        let info =
+            Info { kind: Kind::SqlClient, version, web_ui, container: None, concurrency, room };
         Ok(Self {
             info,
             home,
-            is_large: context.is_large && cluster.is_none(),
+            is_large: context.workload.is_large() && cluster.is_none(),
             cluster,
             pool: Pool::new(Vec::new()),
             folder,
@@ -167,18 +173,20 @@ impl Engine for LocalClient {
         &self.info
     }
 
-    async fn run(&self, job: &Job, transcript: &Path, cancel: &CancellationToken) -> Result {
+    async fn run(&self, job: &Job, transcript: &Path, cancel: &CancellationToken) -> Result<Ran> {
         let name = unique_name();
-        let stop = async {
-            cancel.cancelled().await;
-            Ok(())
+        let client = async |cancel: &CancellationToken| {
+            let stop = async {
+                cancel.cancelled().await;
+                Ok(())
+            };
+            self.pool.run(self, job, &name, &file_url, transcript, stop).await
         };
-        let ran = self.pool.run(self, job, &name, &file_url, transcript, stop).await;
-        let Some(cluster) = &self.cluster else { return ran };
-        if cancel.is_cancelled() || ran.is_err() {
-            cluster.cancel(&name).await;
+
+        match &self.cluster {
+            Some(cluster) => cluster.supervise(&name, transcript, cancel, client).await,
+            None => client(cancel).await,
         }
-        ran.and_then(|()| cluster.explain_missing_file(transcript))
     }
 
     async fn stop(&self) {

@@ -3,14 +3,15 @@
 use std::path::Path;
 use std::pin::Pin;
 
-use common::job::{Job, JobStatement, quote_literal};
+use common::job::{Effect, Job, JobStatement, quote_literal};
 use common::source::SourceFile;
 use common::sql::{TokenKind, render, tokenize};
-use common::tableau::{Entry, display_width, read_transcript};
+use common::tableau::{Cause, Entry, TableFacts, display_width, read_transcript};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncWrite, AsyncWriteExt};
 
-use crate::engine::unique_name;
-use crate::error::{Context, Error, Result};
+use super::inspect;
+use crate::engine::{Ran, unique_name};
+use crate::error::{Context, Error, Fault, Result};
 
 const PROMPT: &str = "Flink SQL> ";
 /// A streaming table pads all text to this width, so it starts small and grows when a value is cut.
@@ -43,7 +44,8 @@ fn without_controls(sql: &str) -> String {
     render(&tokens)
 }
 
-fn script(job: &Job, name: &str, width: usize, locate: Locate) -> Vec<String> {
+/// The statements that come before the job's own.
+fn preamble(job: &Job, name: &str, width: usize, locate: Locate) -> Vec<String> {
     let width = width.to_string();
     let own = [
         ("sql-client.execution.result-mode", "tableau"),
@@ -53,12 +55,18 @@ fn script(job: &Job, name: &str, width: usize, locate: Locate) -> Vec<String> {
     ];
     let own = own.map(|(key, value)| JobStatement::set(key, value));
     let jars = job.jars.iter().map(|jar| format!("ADD JAR {}", quote_literal(&locate(jar))));
-    jars.chain(
-        own.iter()
-            .chain(&job.statements)
-            .map(|statement| without_controls(&statement.render(locate))),
-    )
-    .collect()
+    jars.chain(own.iter().map(|statement| statement.render(locate))).collect()
+}
+
+/// What one try of a job has given.
+#[derive(Default)]
+struct Attempt {
+    printed: String,
+    facts: Vec<Option<TableFacts>>,
+    /// A value was wider than its column.
+    is_cut: bool,
+    /// The session is as good as new.
+    is_clean: bool,
 }
 
 impl Session {
@@ -79,6 +87,7 @@ impl Session {
                 let line = String::from_utf8_lossy(&printed[start..]);
                 if has_ended {
                     return Err(Error::new("sql-client ended before it had run the step")
+                        .fault(Fault::Crash)
                         .log(&String::from_utf8_lossy(&printed)));
                 } else if line.contains("Exception") && line.contains(&marker) {
                     return String::from_utf8(printed).cannot("read what sql-client printed");
@@ -90,21 +99,66 @@ impl Session {
         Ok(printed.split_off(printed.find(PROMPT).unwrap_or(0)))
     }
 
-    /// Runs `job` as the Flink job `name`. True if the session is then as good as new.
+    /// Runs `job` as the Flink job `name`.
     async fn attempt(
         &mut self,
         job: &Job,
         name: &str,
         width: usize,
         locate: Locate<'_>,
-    ) -> Result<(String, bool)> {
-        let printed = self.exchange(&script(job, name, width, locate)).await?;
+    ) -> Result<Attempt> {
+        let mut attempt = Attempt::default();
+        let mut unsent = preamble(job, name, width, locate);
+        for statement in &job.statements {
+            let sql = without_controls(&statement.render(locate));
+            unsent.push(sql.clone());
+
+            // It is asked about at once, while its tables and settings are still in force.
+            if job.needs_exact_cells && statement.effect == Effect::Queries {
+                let printed = self.exchange(&std::mem::take(&mut unsent)).await?;
+                let facts = self.inspect(&sql, &printed, width, &mut attempt.is_cut).await?;
+                attempt.facts.push(facts);
+                attempt.printed += &printed;
+            }
+        }
+        if !unsent.is_empty() {
+            attempt.printed += &self.exchange(&unsent).await?;
+        }
+        attempt.is_cut |= is_cut(&attempt.printed, width);
+
         let has_error = |printed: &str| printed.contains("[ERROR]");
-        let Some(undo) = job.undo.as_ref().filter(|_| !has_error(&printed)) else {
-            return Ok((printed, false));
+        if let Some(undo) = job.undo.as_ref().filter(|_| !has_error(&attempt.printed)) {
+            let undone = self.exchange(&[&undo[..], &["RESET".into()]].concat()).await?;
+            attempt.is_clean = !has_error(&undone);
+        }
+        Ok(attempt)
+    }
+
+    /// None if the query has failed, or if Flink does not tell.
+    async fn inspect(
+        &mut self,
+        query: &str,
+        printed: &str,
+        width: usize,
+        has_cut: &mut bool,
+    ) -> Result<Option<TableFacts>> {
+        let Some(table) = inspect::last_table(printed) else { return Ok(None) };
+
+        let described = self.exchange(&inspect::describe(query, &table)).await?;
+        let Some(facts) =
+            inspect::last_table(&described).and_then(|table| inspect::columns(&table))
+        else {
+            return Ok(None);
         };
-        let is_clean = !has_error(&self.exchange(&[&undo[..], &["RESET".into()]].concat()).await?);
-        Ok((printed, is_clean))
+        let Some(marked) = inspect::marked(query, &facts).filter(|_| !table.rows.is_empty()) else {
+            return Ok(Some(facts));
+        };
+
+        let printed = self.exchange(&[marked]).await?;
+        *has_cut |= is_cut(&printed, width);
+        let exact = inspect::last_table(&printed)
+            .and_then(|marked| inspect::exact_cells(&table, &marked, &facts));
+        Ok(exact.map(|exact_cells| TableFacts { exact_cells, ..facts }))
     }
 }
 
@@ -134,7 +188,7 @@ impl<H: Send> Pool<H> {
         locate: Locate<'_>,
         transcript: &Path,
         stop: impl Future<Output = Result>,
-    ) -> Result {
+    ) -> Result<Ran> {
         tokio::pin!(stop);
         for width in WIDTHS {
             let idle = self.0.lock().await.pop();
@@ -147,20 +201,27 @@ impl<H: Send> Pool<H> {
                 stopped = &mut stop => stopped.map(|()| None),
             };
             match attempt {
-                Ok(Some((_, true))) => self.0.lock().await.push((session, handle)),
+                Ok(Some(Attempt { is_clean: true, .. })) => {
+                    self.0.lock().await.push((session, handle))
+                }
                 _ => launcher.end(handle).await,
             }
-            let Some((printed, _)) = attempt? else { return Ok(()) };
-            if !is_cut(&printed, width) {
-                return std::fs::write(transcript, printed).cannot("write a transcript");
+
+            let Some(Attempt { printed, facts, is_cut, .. }) = attempt? else {
+                return Ok(Ran::default());
+            };
+            if !is_cut {
+                std::fs::write(transcript, &printed).cannot("write a transcript")?;
+                return Ok(Ran { facts, cause: first_cause(&printed) });
             }
         }
-        let mut file = std::fs::File::create(transcript).cannot("write a transcript")?;
-        common::tableau::write_error(
-            &mut file,
-            "a value is over 1 MiB long, and sql-client cuts it short",
-        )
-        .cannot("write a transcript")
+
+        let reason =
+            Cause::Unreadable.explain(": a value is over 1 MiB long, and sql-client cuts it short");
+        std::fs::File::create(transcript)
+            .and_then(|mut file| common::tableau::write_error(&mut file, &reason))
+            .cannot("write a transcript")?;
+        Ok(Ran { cause: Some(Cause::Unreadable), ..Ran::default() })
     }
 
     pub async fn drain(&self, launcher: &impl Launcher<Handle = H>) {
@@ -168,6 +229,17 @@ impl<H: Send> Pool<H> {
             launcher.end(handle).await;
         }
     }
+}
+
+fn first_cause(printed: &str) -> Option<Cause> {
+    if !printed.contains("[ERROR]") {
+        return None;
+    }
+
+    read_transcript(printed).into_iter().find_map(|entry| match entry {
+        Entry::Error { reason, .. } => Some(Cause::of(&reason)),
+        _ => None,
+    })
 }
 
 /// A column is as wide as its type allows or as `limit`, so only a wider limit can help.

@@ -9,7 +9,7 @@ use bollard::query_parameters as query;
 use futures_util::{StreamExt, TryStreamExt};
 
 use crate::engine::Context;
-use crate::error::{Context as _, Error, Result};
+use crate::error::{Context as _, Error, Fault, Result};
 
 /// Names the run that made a container, network or volume.
 const RUN: &str = "flink-lab.run";
@@ -185,12 +185,13 @@ pub(super) async fn failure(docker: &Docker, container: &str, role: &str) -> Opt
     );
     let log: String =
         logs.filter_map(async |piece| piece.ok().map(|piece| piece.to_string())).collect().await;
-    let cause = match (state.oom_killed, state.exit_code.unwrap_or_default()) {
+    let code = state.exit_code.unwrap_or_default();
+    let cause = match (state.oom_killed, code) {
         (Some(true), _) => "ran out of memory".to_owned(),
         (_, 137) => "was killed".to_owned(),
         (_, code) => format!("stopped with exit code {code}"),
     };
-    Some(Error::new(format!("the {role} {cause}")).log(&log))
+    Some(Error::new(format!("the {role} {cause}")).fault(Fault::of_exit(code)).log(&log))
 }
 
 /// Copies files and folders to paths under `root`, readable by all. A bind mount would need the

@@ -13,13 +13,15 @@ use bollard::models::{
 };
 use bollard::{Docker, query_parameters as query};
 use common::job::Job;
+use common::tableau::Cause;
 use futures_util::TryStreamExt;
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
+use crate::capacity::Workload;
 use crate::client::{Launcher, Pool, Session};
 use crate::embedded::speed_flags;
-use crate::engine::{Context, Engine, Info, cores, file_url, unique_name};
+use crate::engine::{CANCEL_GRACE, Context, Engine, Info, Ran, cores, file_url, unique_name};
 use crate::error::{Context as _, Error, Result};
 use crate::rest::Rest;
 use crate::spec::{Kind, Spec};
@@ -31,11 +33,19 @@ pub(crate) const FIXTURES: &str = "fixtures";
 pub(crate) const SQL_CLIENT: &str = "/opt/flink/bin/sql-client.sh";
 const WEB_PORT: &str = "8081/tcp";
 const START_TIMEOUT: Duration = Duration::from_secs(180);
+const PROPERTIES: [&str; 5] = [
+    "taskmanager.network.sort-shuffle.min-buffers: 64",
+    "slot.request.timeout: 20000",
+    "web.submit.enable: false",
+    "cluster.registration.error-delay: 200",
+    "cluster.registration.refused-registration-delay: 200",
+];
 
 pub(crate) struct DockerEngine {
     info: Info,
     cluster: Containers,
     pool: Pool<String>,
+    interrupt: CancellationToken,
     /// The copy of each file, by its path and its state when it was copied.
     copies: Mutex<HashMap<PathBuf, (String, PathBuf)>>,
 }
@@ -45,7 +55,7 @@ struct Containers {
     /// Also the name of the network and of the volume.
     run: String,
     image: String,
-    is_large: bool,
+    workload: Workload,
 }
 
 impl Containers {
@@ -78,17 +88,26 @@ impl Containers {
             .cannot("create a container")
     }
 
-    async fn start_node(&self, role: &str, web_port: Option<u16>) -> Result {
-        let properties = [
-            &format!("jobmanager.rpc.address: {}", self.name("jobmanager")),
-            "taskmanager.numberOfTaskSlots: 8",
-            "taskmanager.memory.process.size: 2g",
-            "taskmanager.network.sort-shuffle.min-buffers: 64",
-            "slot.request.timeout: 20000",
-            "web.submit.enable: false",
-            "cluster.registration.error-delay: 200",
-            "cluster.registration.refused-registration-delay: 200",
+    /// For `FLINK_PROPERTIES`.
+    fn properties(&self) -> String {
+        let memory = self.workload.extra_memory();
+        // A fifth more, for the JVM's own needs.
+        let extra_mib =
+            memory.as_ref().map_or(0, |more| (more.network_mib + more.managed_mib) * 6 / 5);
+
+        let mut properties = vec![
+            format!("jobmanager.rpc.address: {}", self.name("jobmanager")),
+            format!("taskmanager.numberOfTaskSlots: {}", self.workload.width()),
+            format!("taskmanager.memory.process.size: {}m", 2048 + extra_mib),
         ];
+        properties.extend(PROPERTIES.map(str::to_owned));
+        for (key, value) in memory.iter().flat_map(|memory| memory.settings()) {
+            properties.push(format!("{key}: {value}"));
+        }
+        properties.join("\n")
+    }
+
+    async fn start_node(&self, role: &str, web_port: Option<u16>) -> Result {
         let loopback = PortBinding {
             host_ip: Some("127.0.0.1".into()),
             host_port: web_port.map(|port| port.to_string()),
@@ -97,12 +116,13 @@ impl Containers {
             .then(|| HashMap::from([(WEB_PORT.to_owned(), Some(vec![loopback]))]));
         let body = ContainerCreateBody {
             cmd: Some(vec![role.to_owned()]),
-            env: Some(vec![format!("FLINK_PROPERTIES={}", properties.join("\n"))]),
+            env: Some(vec![format!("FLINK_PROPERTIES={}", self.properties())]),
             exposed_ports: Some(vec![WEB_PORT.to_owned()]),
             host_config: Some(HostConfig { port_bindings: ports, ..Default::default() }),
             ..Default::default()
         };
-        self.create(&self.name(role), self.is_large && role == "taskmanager", body).await?;
+        self.create(&self.name(role), self.workload.is_large() && role == "taskmanager", body)
+            .await?;
         self.docker.start_container(&self.name(role), None).await.map(drop).map_err(|error| match (
             web_port,
             error.to_string(),
@@ -178,6 +198,7 @@ impl Containers {
                 web_ui,
                 container: Some(self.name("jobmanager")),
                 concurrency: (cores() / 2).clamp(1, 2),
+                room: self.workload.width(),
             },
             client,
         ))
@@ -187,6 +208,10 @@ impl Containers {
 /// From inside the container, since the published port is on the daemon's machine.
 #[async_trait]
 impl Rest for Containers {
+    fn host(&self) -> &str {
+        "127.0.0.1:8081"
+    }
+
     async fn exchange(&self, request: &str) -> Result<Vec<u8>> {
         let script = r#"exec 3<>/dev/tcp/127.0.0.1/8081 && printf %s "$0" >&3 && cat <&3"#;
         api::exec(&self.docker, &self.name("jobmanager"), None, &["bash", "-c", script, request])
@@ -243,16 +268,29 @@ impl DockerEngine {
         let image =
             spec.image.clone().unwrap_or_else(|| format!("flink:{}-java17", spec.version()));
         context.unless_interrupted(api::ensure_image(&docker, &image, context)).await?;
-        let cluster = Containers { docker, run: unique_name(), image, is_large: context.is_large };
+        let cluster = Containers { docker, run: unique_name(), image, workload: context.workload };
         match cluster.start(spec, context).await {
             Ok((info, client)) => {
-                Ok(Self { info, cluster, pool: Pool::new(vec![client]), copies: Mutex::default() })
+                let (pool, interrupt) = (Pool::new(vec![client]), context.interrupt.clone());
+                Ok(Self { info, cluster, pool, interrupt, copies: Mutex::default() })
             }
             Err(error) => {
                 api::remove_run(&cluster.docker, &cluster.run).await;
                 Err(error)
             }
         }
+    }
+
+    async fn cancel(&self, name: &str) -> Result {
+        self.cluster.cancel(name).await;
+
+        let ended = async {
+            while !self.cluster.active_jobs(name).await.is_empty() {
+                tokio::time::sleep(Duration::from_millis(200)).await;
+            }
+        };
+        let waited = tokio::time::timeout(CANCEL_GRACE, self.interrupt.run_until_cancelled(ended));
+        waited.await.map(drop).map_err(|_| Error::stuck())
     }
 
     /// Copies in what `job` reads, unless it is there unchanged.
@@ -291,7 +329,7 @@ impl Engine for DockerEngine {
         &self.info
     }
 
-    async fn run(&self, job: &Job, transcript: &Path, cancel: &CancellationToken) -> Result {
+    async fn run(&self, job: &Job, transcript: &Path, cancel: &CancellationToken) -> Result<Ran> {
         let (places, name) = (self.copy_inputs(job).await?, unique_name());
         let stop = async { cancel.run_until_cancelled(self.death()).await.map_or(Ok(()), Err) };
         let ran = self
@@ -299,9 +337,15 @@ impl Engine for DockerEngine {
             .run(&self.cluster, job, &name, &|path| file_url(&places[path]), transcript, stop)
             .await;
         if cancel.is_cancelled() {
-            self.cluster.cancel(&name).await;
+            self.cancel(&name).await?;
         }
-        // A lost TaskManager also fails the query, and that is no fault of the SQL.
+
+        // A TaskManager that ends fails its query first, and takes a moment more to be gone.
+        if ran.as_ref().is_ok_and(|ran| ran.cause == Some(Cause::NoResources))
+            && let Ok(death) = tokio::time::timeout(Duration::from_secs(5), self.death()).await
+        {
+            return Err(death);
+        }
         self.cluster.failure().await.map_or(ran, Err)
     }
 

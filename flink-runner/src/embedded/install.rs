@@ -61,7 +61,6 @@ pub(super) async fn stage(folder: &Path, context: &Context) -> Result<(TempDir, 
 
 impl Installation {
     pub async fn ensure(version: &str, context: &Context) -> Result<Self> {
-        let java = Java::find()?;
         let unknown = || {
             Error::new(format!("the embedded engine has no Flink {version}")).help(format!(
                 "it has {}; for another, use --flink-home or --engine docker",
@@ -70,12 +69,20 @@ impl Installation {
         };
         let (_, hash) = RELEASES.iter().find(|release| release.0 == version).ok_or_else(unknown)?;
         let folder = cache()?.join(format!("flink-{version}"));
-        let identity = xxhash_rust::xxh3::xxh3_64((java.identity() + DRIVER).as_bytes());
-        let installation = Self {
-            java,
-            build: folder.join(format!("driver-{identity:016x}")),
-            jars: folder.join("lib"),
+        let jars = folder.join("lib");
+        let java = match Java::find() {
+            Ok(java) => java,
+            Err(no_java) if jars.exists() => return Err(no_java),
+            Err(no_java) => {
+                let no_pip =
+                    python_with_pip().await.err().map(|error| format!("; and {}", error.message));
+                return Err(Error::new(no_java.message + &no_pip.unwrap_or_default()));
+            }
         };
+
+        let identity = xxhash_rust::xxh3::xxh3_64((java.identity() + DRIVER).as_bytes());
+        let installation =
+            Self { java, build: folder.join(format!("driver-{identity:016x}")), jars };
         if installation.jars.exists() && installation.build.exists() {
             return Ok(installation);
         }
@@ -127,14 +134,14 @@ impl Installation {
         let (source, classes, build) =
             (scratch.join("Driver.java"), scratch.join("classes"), scratch.join("build"));
         fs::write(&source, DRIVER).cannot("write the driver")?;
-        let mut javac = command(&self.java.javac);
+        let mut javac = command(self.java.tool("javac"));
         javac
             .args(["-nowarn", "-proc:none", "-cp"])
             .arg(self.class_path()?)
             .arg("-d")
             .args([&classes, &source]);
         finish(&mut javac, "compile the driver").await.map_err(|error| {
-            error.help(format!("{} must belong to a JDK 11, 17 or 21", self.java.javac.display()))
+            error.help(format!("{} must be a JDK 11, 17 or 21", self.java.home.display()))
         })?;
         let pack = || {
             fs::create_dir(&build)?;
@@ -153,17 +160,22 @@ impl Installation {
     }
 }
 
-async fn download(version: &str, hash: &str, scratch: &Path, context: &Context) -> Result<PathBuf> {
-    let mut pip = match which::which("python3") {
+async fn python_with_pip() -> Result<PathBuf> {
+    match which::which("python3") {
         Ok(python) if finish(command(&python).args(["-c", "import pip"]), "").await.is_ok() => {
-            command(python)
+            Ok(python)
         }
-        _ => {
-            return Err(Error::new(
-                "there is no pip, which downloads Flink: install it, as with `apt install python3-pip` or `brew install python`",
-            ));
-        }
-    };
+        _ => Err(Error::new(
+            "there is no pip, which downloads Flink: install it, as with `apt install python3-pip` or `brew install python`",
+        )),
+    }
+}
+
+async fn download(version: &str, hash: &str, scratch: &Path, context: &Context) -> Result<PathBuf> {
+    let mut pip = command(python_with_pip().await?);
+    // That setting guards a Python against installs, and this installs nothing.
+    pip.env("PIP_REQUIRE_VIRTUALENV", "false").env_remove("PIP_REQUIRE_VENV");
+
     let (wanted, packages, temporary) =
         (scratch.join("requirements.txt"), scratch.join("packages"), scratch.join("pip"));
     fs::write(&wanted, format!("apache-flink-libraries=={version} --hash=sha256:{hash}\n"))

@@ -1,6 +1,7 @@
 //! The user's JDK, and how to start it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
 use crate::error::{Error, Result};
 
@@ -38,24 +39,45 @@ pub(crate) fn speed_flags(is_large: bool) -> &'static [&'static str] {
 
 #[derive(Debug, Clone)]
 pub(crate) struct Java {
-    pub java: PathBuf,
-    pub javac: PathBuf,
+    pub home: PathBuf,
 }
 
 impl Java {
     pub fn find() -> Result<Self> {
-        let in_home = std::env::var_os("JAVA_HOME")
-            .map(|home| PathBuf::from(home).join("bin/javac"))
-            .filter(|javac| javac.is_file());
-        let javac = in_home
-            .or_else(|| which::which("javac").ok())
-            .and_then(|javac| javac.canonicalize().ok());
-        let javac = javac.ok_or_else(|| Error::new("there is no JDK: install Java 17, as with `apt install default-jdk-headless` or `brew install openjdk@17`"))?;
-        Ok(Self { java: javac.with_file_name("java"), javac })
+        let named = std::env::var_os("JAVA_HOME").map(|home| PathBuf::from(home).join("bin/javac"));
+        let mut candidates = named.into_iter().chain(which::which("javac"));
+
+        let home = candidates.find_map(|javac| home_of(&javac));
+        home.map(|home| Self { home }).ok_or_else(|| {
+            Error::new("there is no JDK: install Java 17, as with `apt install default-jdk-headless` or `brew install openjdk@17`")
+        })
     }
 
-    /// Changes when the JDK is replaced, which outdates the class-data archive.
-    pub fn identity(&self) -> String {
-        format!("{:?} {:?}", self.java, self.java.metadata().and_then(|file| file.modified()).ok())
+    pub fn tool(&self, name: &str) -> PathBuf {
+        self.home.join("bin").join(name)
     }
+
+    /// Changes when the JDK is replaced, which outdates the driver and the class-data archive.
+    pub fn identity(&self) -> String {
+        let release = std::fs::read_to_string(self.home.join("release")).unwrap_or_default();
+        let changed = self.tool("java").metadata().and_then(|file| file.modified()).ok();
+        format!("{} {changed:?} {release}", self.home.display())
+    }
+}
+
+/// The JDK behind a `javac`, which may be a shim that picks one, or a stub that has none.
+fn home_of(javac: &Path) -> Option<PathBuf> {
+    let real = javac.canonicalize().ok()?;
+    let home = real.parent()?.parent()?;
+    if home.join("lib/modules").is_file() {
+        return Some(home.to_owned());
+    }
+
+    // A shim may go by the name that it is called by, so it is not called by its real path.
+    let mut ask = Command::new(javac);
+    let answer =
+        ask.args(["-J-XshowSettings:properties", "-version"]).stdin(Stdio::null()).output().ok()?;
+    let settings = String::from_utf8_lossy(&answer.stderr);
+    let home = settings.lines().find_map(|line| line.trim().strip_prefix("java.home = "))?;
+    Path::new(home).canonicalize().ok()
 }

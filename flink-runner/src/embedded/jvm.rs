@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 use std::fs::File;
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::Stdio;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
-use common::scratch::Scratch;
 use common::job::Job;
+use common::scratch::Scratch;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::process::ChildStdin;
 use tokio::sync::oneshot;
@@ -17,8 +17,8 @@ use tokio_util::sync::CancellationToken;
 use super::install::Installation;
 use super::java::{module_flags, speed_flags};
 use super::protocol;
-use crate::engine::unique_name;
-use crate::error::{Context, Error, Result};
+use crate::engine::{CANCEL_GRACE, Ran, unique_name};
+use crate::error::{Context, Error, Fault, Result};
 use crate::process::{Group, command};
 
 const LOG: &str = "jvm.log";
@@ -41,11 +41,12 @@ impl Jvm {
         settings: &[(String, String)],
     ) -> Result<Self> {
         let folder = Scratch::private_folder()?;
-        let mut java = command(&installation.java.java);
+        let mut java = command(installation.java.tool("java"));
         java.args([
             "-XX:+IgnoreUnrecognizedVMOptions",
             "-Xlog:disable",
             "-XX:+ExitOnOutOfMemoryError",
+            "-XX:+DisplayVMOutputToStderr",
             "-XX:MaxRAMPercentage=50",
             "-Xms256m",
         ]);
@@ -97,7 +98,14 @@ impl Jvm {
         let _ = self.requests.lock().await.write_all(&protocol::encode(spool, orders)).await;
     }
 
-    pub async fn run(&self, job: &Job, transcript: &Path, cancel: &CancellationToken) -> Result {
+    /// After `interrupt` the JVM is about to be stopped, so a cancelled job is not waited for.
+    pub async fn run(
+        &self,
+        job: &Job,
+        transcript: &Path,
+        cancel: &CancellationToken,
+        interrupt: &CancellationToken,
+    ) -> Result<Ran> {
         let (name, (sender, mut done)) = (unique_name(), oneshot::channel());
         let (spool, (orders, modes)) = (self.folder.path().join(&name), protocol::orders(job));
         self.waiting.lock().cannot("reach the JVM")?.insert(name, sender);
@@ -111,8 +119,8 @@ impl Jvm {
             }
             () = cancel.cancelled() => {
                 self.send(&spool, &[]).await;
-                let _ = tokio::time::timeout(Duration::from_secs(2), done).await;
-                Ok(())
+                let ended = tokio::time::timeout(CANCEL_GRACE, interrupt.run_until_cancelled(done));
+                ended.await.map(|_| Ran::default()).map_err(|_| Error::stuck())
             }
         };
         let _ = std::fs::remove_file(&spool);
@@ -121,17 +129,15 @@ impl Jvm {
 
     pub async fn death(&self) -> Error {
         self.ended.cancelled().await;
-        let status = self
-            .process
-            .lock()
-            .await
-            .0
-            .wait()
-            .await
-            .map(|status| status.to_string())
-            .unwrap_or_default();
+        let status = match self.process.lock().await.0.wait().await {
+            Ok(status) => status,
+            Err(error) => return Error::new(format!("Flink's JVM is gone: {error}")),
+        };
+
+        let code = status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or_default();
         let log = std::fs::read(self.folder.path().join(LOG)).unwrap_or_default();
         Error::new(format!("Flink's JVM ended by itself ({status})"))
+            .fault(Fault::of_exit(code.into()))
             .log(&String::from_utf8_lossy(&log))
     }
 

@@ -17,9 +17,10 @@ pub(crate) use java::{Java, module_flags, speed_flags};
 use jvm::Jvm;
 use tokio_util::sync::CancellationToken;
 
-use crate::engine::{Context, Engine, Info, cores, unique_name};
+use crate::capacity::{MAX_WIDTH, Workload};
+use crate::engine::{Context, Engine, Info, Ran, cores, unique_name};
 use crate::error::{Context as _, Error, Result};
-use crate::rest::{Cluster, Rest};
+use crate::rest::Cluster;
 use crate::spec::{Kind, Spec};
 
 /// Every port is a free one on loopback.
@@ -35,33 +36,36 @@ const MINI_CLUSTER: [(&str, &str); 9] = [
     ("execution.target", "flink-lab"),
     ("rest.address", "127.0.0.1"),
     ("rest.bind-port", "0"),
-    ("taskmanager.numberOfTaskSlots", "128"),
     // 128 MiB a slot, taken only when an operator uses it.
     ("taskmanager.memory.managed.size", "16g"),
     ("taskmanager.network.sort-shuffle.min-buffers", "64"),
     ("slot.request.timeout", "20000"),
     ("slot.idle.timeout", "1000"),
     ("heartbeat.timeout", "3600000"),
+    // A task that cannot be cancelled would otherwise end the TaskManager under the other jobs.
+    ("task.cancellation.timeout", "0"),
 ];
 
 pub(crate) struct Embedded {
     info: Info,
     jvm: Jvm,
     cluster: Option<Cluster>,
+    interrupt: CancellationToken,
 }
 
-fn mini_cluster() -> Vec<(String, String)> {
-    LOOPBACK
-        .iter()
-        .chain(&MINI_CLUSTER)
-        .map(|(key, value)| ((*key).to_owned(), (*value).to_owned()))
-        .collect()
+fn mini_cluster(workload: Workload) -> Vec<(String, String)> {
+    let mut settings = workload.extra_memory().map(|memory| memory.settings()).unwrap_or_default();
+    settings.push(("taskmanager.numberOfTaskSlots".into(), MAX_WIDTH.to_string()));
+
+    let fixed = LOOPBACK.iter().chain(&MINI_CLUSTER);
+    settings.extend(fixed.map(|(key, value)| ((*key).to_owned(), (*value).to_owned())));
+    settings
 }
 
 impl Embedded {
     pub async fn start(spec: &Spec, context: &Context) -> Result<Self> {
         let cluster = match &spec.cluster {
-            Some(address) => Some(Cluster::reach(address).await?),
+            Some(address) => Some(Cluster::reach(address, &*context.progress).await?),
             None => None,
         };
         let version = spec
@@ -78,14 +82,18 @@ impl Embedded {
         }
         let installation = Installation::ensure(version, context).await?;
         let archive = archive(&installation, context).await?;
-        let settings = cluster.as_ref().map_or_else(mini_cluster, Cluster::settings);
+        let settings =
+            cluster.as_ref().map_or_else(|| mini_cluster(context.workload), Cluster::settings);
         let jvm = Jvm::start(
             &installation,
             &format!("-XX:SharedArchiveFile={}", archive.display()),
-            context.is_large && cluster.is_none(),
+            context.workload.is_large() && cluster.is_none(),
             &settings,
         )?;
         let concurrency = cluster.as_ref().map_or(cores().clamp(8, 16), Cluster::concurrency);
+        let room = cluster
+            .as_ref()
+            .map_or(context.workload.width().max(concurrency), |cluster| cluster.slots);
         let web_ui = cluster.as_ref().map(|cluster| format!("http://{}", cluster.address));
         Ok(Self {
             info: Info {
@@ -94,9 +102,11 @@ impl Embedded {
                 web_ui,
                 container: None,
                 concurrency,
+                room,
             },
             jvm,
             cluster,
+            interrupt: context.interrupt.clone(),
         })
     }
 }
@@ -134,12 +144,13 @@ async fn archive(installation: &Installation, context: &Context) -> Result<PathB
             installation,
             &format!("-XX:ArchiveClassesAtExit={}", draft.display()),
             false,
-            &mini_cluster(),
+            &mini_cluster(Workload::default()),
         )?;
         let (jobs, transcript) =
             (practice_jobs(&scratch.path().join("lab"))?, scratch.path().join("transcript"));
         futures_util::future::try_join_all(
-            jobs.iter().map(|job| jvm.run(job, &transcript, &context.interrupt)),
+            jobs.iter()
+                .map(|job| jvm.run(job, &transcript, &context.interrupt, &context.interrupt)),
         )
         .await?;
         let is_made = jvm.exit().await && draft.exists();
@@ -155,17 +166,18 @@ impl Engine for Embedded {
         &self.info
     }
 
-    async fn run(&self, job: &Job, transcript: &Path, cancel: &CancellationToken) -> Result {
+    async fn run(&self, job: &Job, transcript: &Path, cancel: &CancellationToken) -> Result<Ran> {
         let Some(cluster) = &self.cluster else {
-            return self.jvm.run(job, transcript, cancel).await;
+            return self.jvm.run(job, transcript, cancel, &self.interrupt).await;
         };
+
         let (mut job, name) = (job.clone(), unique_name());
         job.statements.insert(0, JobStatement::set("pipeline.name", &name));
-        let ran = self.jvm.run(&job, transcript, cancel).await;
-        if cancel.is_cancelled() || ran.is_err() {
-            cluster.cancel(&name).await;
-        }
-        ran.and_then(|()| cluster.explain_missing_file(transcript))
+        // Even after Ctrl-C, a job that is still being submitted must be cancelled on the cluster.
+        let patient = CancellationToken::new();
+        let client =
+            async |stop: &CancellationToken| self.jvm.run(&job, transcript, stop, &patient).await;
+        cluster.supervise(&name, transcript, cancel, client).await
     }
 
     async fn death(&self) -> Error {

@@ -2,17 +2,19 @@
 //!
 //! Both ways, a message is a count of words and then each word's length and UTF-8 bytes, with
 //! numbers as 32 bits, big-endian. A request is a spool file's path and then orders, or that path
-//! alone to cancel. A spool holds `table` with names, `+I` and the like with cells, `end`, and
-//! `error` with a chain of causes.
+//! alone to cancel. A spool holds `table` with names and then types, `+I` and the like with cells,
+//! `end`, and `error` with a chain of causes. A NULL cell has the length −1.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::Path;
 
 use common::job::{Effect, Job};
-use common::tableau::{Layout, Mode, Op, write_error};
+use common::tableau::{
+    Cause, ExactCell, Layout, Mode, NULL, Op, TableFacts, is_hidden, write_error,
+};
 
-use crate::engine::file_url;
+use crate::engine::{Ran, file_url};
 
 const MODE: &str = "execution.runtime-mode";
 
@@ -73,28 +75,88 @@ fn catch_up(orders: &mut Vec<String>, history: &[Vec<String>], sent: Option<usiz
     orders.extend(history[sent.unwrap_or(0)..].concat());
 }
 
-/// Calls `each` with every message of a spool.
-fn read_spool(
-    spool: &Path,
-    mut each: impl FnMut(&str, &[String]) -> io::Result<()>,
-) -> io::Result<()> {
-    let mut input = BufReader::with_capacity(1 << 16, File::open(spool)?);
-    let number = |input: &mut BufReader<File>| {
-        let mut bytes = [0; 4];
-        input.read_exact(&mut bytes).map(|()| u32::from_be_bytes(bytes) as usize)
-    };
-    let mut words: Vec<String> = Vec::new();
-    while !input.fill_buf()?.is_empty() {
-        words.resize(number(&mut input)?, String::new());
-        for word in &mut words {
+#[derive(Default)]
+struct Message {
+    words: Vec<String>,
+    /// For each word. A NULL is also there as it is printed.
+    is_null: Vec<bool>,
+}
+
+impl Message {
+    fn kind(&self) -> &str {
+        &self.words[0]
+    }
+
+    fn cells(&self) -> &[String] {
+        &self.words[1..]
+    }
+
+    /// Takes the place of the last one, whose memory it uses again.
+    fn read(&mut self, input: &mut impl Read) -> io::Result<()> {
+        self.words.resize(read_number(input)? as usize, String::new());
+        self.is_null.clear();
+
+        for word in &mut self.words {
+            let length = usize::try_from(read_number(input)?);
+            self.is_null.push(length.is_err());
+            let Ok(length) = length else {
+                NULL.clone_into(word);
+                continue;
+            };
+
             let mut bytes = std::mem::take(word).into_bytes();
-            bytes.resize(number(&mut input)?, 0);
+            bytes.resize(length, 0);
             input.read_exact(&mut bytes)?;
             *word = String::from_utf8(bytes).map_err(io::Error::other)?;
         }
-        each(&words[0], &words[1..])?;
+        Ok(())
+    }
+}
+
+fn read_number(input: &mut impl Read) -> io::Result<i32> {
+    let mut bytes = [0; 4];
+    input.read_exact(&mut bytes).map(|()| i32::from_be_bytes(bytes))
+}
+
+/// Calls `each` with every message of a spool.
+fn read_spool(spool: &Path, mut each: impl FnMut(&Message) -> io::Result<()>) -> io::Result<()> {
+    let mut input = BufReader::with_capacity(1 << 16, File::open(spool)?);
+    let mut message = Message::default();
+    while !input.fill_buf()?.is_empty() {
+        message.read(&mut input)?;
+        each(&message)?;
     }
     Ok(())
+}
+
+/// What the first reading of a spool finds out about one table.
+struct Survey {
+    layout: Layout,
+    rows: usize,
+    facts: TableFacts,
+}
+
+impl Survey {
+    fn new(mode: Mode, header: &Message) -> Self {
+        let (names, types) = header.cells().split_at(header.cells().len() / 2);
+        let columns = names.iter().cloned().zip(types.iter().cloned()).collect();
+        let facts = TableFacts { columns, exact_cells: Vec::new() };
+        Self { layout: Layout::new(mode, names.to_vec()), rows: 0, facts }
+    }
+
+    fn add(&mut self, row: &Message) {
+        self.layout.fit(row.cells());
+        for (column, (text, is_null)) in row.cells().iter().zip(&row.is_null[1..]).enumerate() {
+            if !is_null && is_hidden(text) {
+                self.facts.exact_cells.push(ExactCell {
+                    row: self.rows,
+                    column,
+                    text: text.clone(),
+                });
+            }
+        }
+        self.rows += 1;
+    }
 }
 
 /// The root cause first, as sql-client has it, and then what the others add, such as a line of the SQL.
@@ -116,28 +178,34 @@ fn reason(causes: &[String]) -> String {
 }
 
 /// Reads the spool twice, first to fit the columns, so that no row stays in memory.
-pub(super) fn write_transcript(spool: &Path, modes: &[Mode], transcript: &Path) -> io::Result<()> {
-    let mut tables: Vec<(Layout, u64)> = Vec::new();
-    read_spool(spool, |kind, cells| {
-        match (kind, tables.last_mut()) {
-            ("table", _) => tables.push((Layout::new(modes[tables.len()], cells.to_vec()), 0)),
-            (_, Some((layout, rows))) if Op::from_symbol(kind).is_some() => {
-                layout.fit(cells);
-                *rows += 1;
-            }
-            _ => {}
+pub(super) fn write_transcript(spool: &Path, modes: &[Mode], transcript: &Path) -> io::Result<Ran> {
+    let mut tables: Vec<Survey> = Vec::new();
+    let mut cause = None;
+    read_spool(spool, |message| {
+        match (message.kind(), tables.last_mut()) {
+            ("table", _) => tables.push(Survey::new(modes[tables.len()], message)),
+            ("error", _) => cause = Some(Cause::of(&reason(message.cells()))),
+            ("end", _) | (_, None) => {}
+            (_, Some(table)) => table.add(message),
         }
         Ok(())
     })?;
+
     let mut out = BufWriter::with_capacity(1 << 16, File::create(transcript)?);
-    let mut tables = tables.iter().peekable();
-    read_spool(spool, |kind, cells| match (kind, Op::from_symbol(kind), tables.peek()) {
-        ("table", _, Some((layout, rows))) => layout.write_header(&mut out, *rows),
-        (_, Some(op), Some((layout, _))) => layout.write_row(&mut out, op, cells),
-        ("end", ..) => {
-            tables.next().map_or(Ok(()), |(layout, rows)| layout.write_trailer(&mut out, *rows))
+    let mut whole = 0;
+    read_spool(spool, |message| {
+        match (message.kind(), Op::from_symbol(message.kind()), tables.get(whole)) {
+            ("table", _, Some(table)) => table.layout.write_header(&mut out, table.rows as u64),
+            (_, Some(op), Some(table)) => table.layout.write_row(&mut out, op, message.cells()),
+            ("end", _, Some(table)) => {
+                whole += 1;
+                table.layout.write_trailer(&mut out, table.rows as u64)
+            }
+            _ => write_error(&mut out, &reason(message.cells())),
         }
-        _ => write_error(&mut out, &reason(cells)),
     })?;
-    out.flush()
+    out.flush()?;
+
+    let facts = tables.into_iter().take(whole).map(|table| Some(table.facts)).collect();
+    Ok(Ran { facts, cause })
 }

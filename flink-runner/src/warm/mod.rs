@@ -19,8 +19,10 @@ use tokio_util::sync::CancellationToken;
 pub use wire::Record;
 use wire::{Request, receive, record_path};
 
+use crate::capacity::Workload;
 use crate::docker::{self, FIXTURES, SHARED, SQL_CLIENT};
-use crate::engine::{self, Context, Engine, Info, Progress};
+use crate::embedded::Java;
+use crate::engine::{self, Context, Engine, Info, Progress, Ran};
 use crate::error::{Context as _, Error, Result};
 use crate::flink::runtime;
 use crate::spec::{Kind, Spec};
@@ -33,6 +35,7 @@ const KINDS: [Kind; 2] = [Kind::Embedded, Kind::Docker];
 struct Warm {
     record: Record,
     _hold: BufReader<UnixStream>,
+    interrupt: CancellationToken,
 }
 
 #[async_trait]
@@ -41,7 +44,7 @@ impl Engine for Warm {
         &self.record.info
     }
 
-    async fn run(&self, job: &Job, transcript: &Path, cancel: &CancellationToken) -> Result {
+    async fn run(&self, job: &Job, transcript: &Path, cancel: &CancellationToken) -> Result<Ran> {
         let mut stream = self
             .record
             .call(&Request::Run {
@@ -52,8 +55,11 @@ impl Engine for Warm {
         if let Some(answer) = cancel.run_until_cancelled(receive(&mut stream)).await {
             return answer?;
         }
+
+        // After Ctrl-C the server sees to the job by itself.
         let _ = stream.shutdown().await;
-        receive(&mut stream).await?
+        let answer = self.interrupt.run_until_cancelled(receive(&mut stream)).await;
+        answer.ok_or_else(Error::interrupt)??
     }
 
     async fn stop(&self) {}
@@ -71,17 +77,20 @@ fn fits(record: &Record, spec: &Spec) -> bool {
 
 /// The warm engine that fits `spec`, if `up` has started one.
 pub(crate) async fn attach(spec: &Spec, context: &Context) -> Result<Option<Box<dyn Engine>>> {
-    // A warm JVM is tuned for small inputs.
-    let is_fit = |record: &Record| {
-        fits(record, spec) && !(context.is_large && record.info.kind == Kind::Embedded)
+    // A warm JVM is tuned for small inputs, and any warm engine sized for a low parallelism.
+    let is_too_small = |record: &Record| {
+        (context.workload.is_large() && record.info.kind == Kind::Embedded)
+            || context.workload.extra_memory().is_some()
     };
+    let is_fit = |record: &Record| fits(record, spec) && !is_too_small(record);
     let Some(record) = KINDS.into_iter().filter_map(Record::read).find(is_fit) else {
         return Ok(None);
     };
     Ok(Some(Box::new(ensure(&record.spec, record.idle_seconds, context).await?)))
 }
 
-/// Finds the warm engine of `spec`, or starts it in place of one that is dead or of another version.
+/// Finds the warm engine of `spec`, or starts it in place of one that is dead, outdated or of
+/// another version.
 async fn ensure(spec: &Spec, idle_seconds: u64, context: &Context) -> Result<Warm> {
     let kind = engine::choose(spec, context).await?;
     let spec = &Spec { kind: Some(kind), ..spec.clone() };
@@ -92,9 +101,14 @@ async fn ensure(spec: &Spec, idle_seconds: u64, context: &Context) -> Result<War
     while lock.try_lock().is_err() {
         context.unless_interrupted(tokio::time::sleep(Duration::from_millis(50)).map(Ok)).await?;
     }
+
+    let interrupt = context.interrupt.clone();
     if let Some(record) = Record::read(kind) {
         match record.hold().await {
-            Some(hold) if fits(&record, spec) => return Ok(Warm { record, _hold: hold }),
+            Some(_) if record.is_outdated() => context.progress.announce(
+                "Replacing the warm engine, which is from another build of flink-lab or another JDK.",
+            ),
+            Some(hold) if fits(&record, spec) => return Ok(Warm { record, _hold: hold, interrupt }),
             Some(_) => {
                 context.progress.announce("Replacing the warm engine, which runs another Flink.")
             }
@@ -107,6 +121,7 @@ async fn ensure(spec: &Spec, idle_seconds: u64, context: &Context) -> Result<War
     Ok(Warm {
         _hold: record.hold().await.ok_or_else(|| Error::new("the warm engine did not start"))?,
         record,
+        interrupt,
     })
 }
 
@@ -118,6 +133,11 @@ async fn spawn(spec: &Spec, idle_seconds: u64, context: &Context) -> Result {
         .arg(serde_json::json!((spec, idle_seconds)).to_string())
         .env("FLINK_LAB_CACHE", crate::spec::cache()?)
         .current_dir("/");
+    // A shim may pick its JDK by the working folder, which the server does not share.
+    if let Ok(java) = Java::find() {
+        command.env("JAVA_HOME", java.home);
+    }
+
     let mut server = command
         .stdin(Stdio::null())
         .stderr(Stdio::null())
@@ -157,16 +177,27 @@ async fn stop(record: &Record) -> Result {
 }
 
 pub fn up(spec: &Spec, idle: Duration, progress: Arc<dyn Progress>) -> Result<Record> {
-    let (runtime, context) = runtime(progress, 0)?;
+    let (runtime, context) = runtime(progress, Workload::default())?;
     runtime.block_on(async { Ok(ensure(spec, idle.as_secs().max(1), &context).await?.record) })
 }
 
-/// Each warm engine, and whether it is alive.
-pub fn status(progress: Arc<dyn Progress>) -> Result<Vec<(Record, bool)>> {
-    let (runtime, _) = runtime(progress, 0)?;
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum State {
+    Up,
+    /// It is from another build of this program, or runs on another JDK.
+    Outdated,
+    Dead,
+}
+
+pub fn status(progress: Arc<dyn Progress>) -> Result<Vec<(Record, State)>> {
+    let (runtime, _) = runtime(progress, Workload::default())?;
     let check = |record: Record| {
-        let is_alive = runtime.block_on(async { record.hold().await.is_some() });
-        (record, is_alive)
+        let state = match runtime.block_on(async { record.hold().await.is_some() }) {
+            false => State::Dead,
+            true if record.is_outdated() => State::Outdated,
+            true => State::Up,
+        };
+        (record, state)
     };
     Ok(KINDS.into_iter().filter_map(Record::read).map(check).collect())
 }
@@ -176,7 +207,7 @@ pub fn down(only: Option<Kind>, progress: Arc<dyn Progress>) -> Result<(Vec<Reco
     let is_meant = |kind: &Kind| only.is_none_or(|only| only == *kind);
     let records: Vec<Record> =
         KINDS.into_iter().filter(is_meant).filter_map(Record::read).collect();
-    runtime(progress, 0)?.0.block_on(async {
+    runtime(progress, Workload::default())?.0.block_on(async {
         for record in &records {
             stop(record).await?;
         }
@@ -197,7 +228,7 @@ pub fn shell(
     progress: Arc<dyn Progress>,
     on_ready: impl FnOnce(&Record),
 ) -> Result {
-    let (runtime, context) = runtime(progress, 0)?;
+    let (runtime, context) = runtime(progress, Workload::default())?;
     let client =
         which::which("docker").map_err(|_| Error::new("`shell` needs the `docker` command"))?;
     runtime.block_on(async {

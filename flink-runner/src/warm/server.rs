@@ -11,7 +11,8 @@ use tokio::io::{AsyncReadExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
 use tokio_util::sync::CancellationToken;
 
-use super::wire::{Record, Request, is_own, receive, record_path, send};
+use super::wire::{Build, Record, Request, is_own, receive, record_path, send};
+use crate::capacity::Workload;
 use crate::engine::{self, Context, Engine, Progress};
 use crate::error::{Context as _, Error, Result};
 use crate::spec::{Kind, Spec};
@@ -48,7 +49,7 @@ pub fn serve(orders: &str) -> Result {
     let (spec, idle_seconds): (Spec, u64) =
         serde_json::from_str(orders).cannot("read the orders")?;
     let _ = rustix::process::setsid();
-    let (runtime, context) = crate::flink::runtime(Arc::new(ToStarter), 0)?;
+    let (runtime, context) = crate::flink::runtime(Arc::new(ToStarter), Workload::default())?;
     let served = runtime.block_on(async {
         let engine = engine::start(&spec, &context).await?;
         let served = listen(&*engine, spec, idle_seconds, &context).await;
@@ -82,6 +83,7 @@ async fn listen(
     idle_seconds: u64,
     context: &Context,
 ) -> Result<Vec<BufReader<UnixStream>>> {
+    let build = Build::current(engine.info().kind);
     let folder = Scratch::private_folder()?;
     warm_up(engine, folder.path(), context).await?;
     let record = Record {
@@ -90,6 +92,7 @@ async fn listen(
         idle_seconds,
         spec,
         socket: folder.path().join("socket"),
+        build,
     };
     let (listener, path) = (
         UnixListener::bind(&record.socket).cannot("open a socket")?,
@@ -104,7 +107,11 @@ async fn listen(
             biased;
             _ = &mut death => return Ok(waiting),
             Ok((stream, _)) = listener.accept() => calls.extend(is_own(&stream).then(|| answer(engine, stream, &context.interrupt))),
-            Some(stopper) = calls.next() => waiting.extend(stopper),
+            Some(answered) = calls.next() => match answered {
+                Some(Answered::Stop(stream)) => waiting.push(stream),
+                Some(Answered::Broken) => return Ok(waiting),
+                None => {}
+            },
             () = context.interrupt.cancelled() => break,
             () = tokio::time::sleep(Duration::from_secs(idle_seconds)), if calls.is_empty() => break,
         }
@@ -113,17 +120,24 @@ async fn listen(
     Ok(waiting)
 }
 
-/// Returns the connection if it asked for the end.
+/// A call after which the server ends.
+enum Answered {
+    /// The caller waits for the end on this connection.
+    Stop(BufReader<UnixStream>),
+    /// Its job has broken the engine. The record stays, so that the next run replaces it.
+    Broken,
+}
+
 async fn answer(
     engine: &dyn Engine,
     stream: UnixStream,
     stop: &CancellationToken,
-) -> Option<BufReader<UnixStream>> {
+) -> Option<Answered> {
     let mut stream = BufReader::new(stream);
     match receive(&mut stream).await.ok()? {
         Request::Stop => {
             stop.cancel();
-            return Some(stream);
+            return Some(Answered::Stop(stream));
         }
         Request::Hold => {
             send(&mut stream, &Ok::<(), Error>(())).await.ok()?;
@@ -139,7 +153,11 @@ async fn answer(
                     running.await
                 }
             };
-            send(&mut stream, &ran).await.ok()?;
+
+            let _ = send(&mut stream, &ran).await;
+            if ran.is_err_and(|error| error.breaks_engine()) {
+                return Some(Answered::Broken);
+            }
         }
     }
     None

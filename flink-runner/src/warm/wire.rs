@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 
+use crate::embedded::Java;
 use crate::engine::Info;
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Error, Fault, Result};
 use crate::spec::{Kind, Spec};
 
 /// What a warm engine leaves in the cache. It stays if the engine dies, so that it can be replaced.
@@ -20,6 +21,28 @@ pub struct Record {
     pub idle_seconds: u64,
     pub(super) spec: Spec,
     pub(super) socket: PathBuf,
+    #[serde(default)]
+    pub(super) build: Build,
+}
+
+/// The programs that a warm engine runs, which may be replaced on disk while it is up.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(super) struct Build {
+    binary: String,
+    jdk: Option<String>,
+}
+
+impl Build {
+    /// That of an engine which would be started now.
+    pub fn current(kind: Kind) -> Self {
+        let binary = std::env::current_exe().and_then(|path| path.metadata());
+        let stamp = |file: std::fs::Metadata| format!("{} {:?}", file.len(), file.modified().ok());
+        let java = (kind == Kind::Embedded).then(Java::find).and_then(Result::ok);
+        Self {
+            binary: binary.map(stamp).unwrap_or_default(),
+            jdk: java.map(|java| java.identity()),
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -55,9 +78,8 @@ pub(super) async fn receive<T: DeserializeOwned>(
 ) -> Result<T> {
     let mut line = String::new();
     let _ = from.read_line(&mut line).await;
-    serde_json::from_str(&line).map_err(|_| {
-        Error::new("the warm engine has stopped").help("run the command again, which replaces it")
-    })
+    serde_json::from_str(&line)
+        .map_err(|_| Error::new("the warm engine has stopped").fault(Fault::Crash))
 }
 
 impl Record {
@@ -69,12 +91,20 @@ impl Record {
         serde_json::from_slice(&std::fs::read(path).ok()?).ok().filter(|_| is_ours)
     }
 
+    /// Whether it runs another build of this program, or on another JDK than the user's.
+    pub(super) fn is_outdated(&self) -> bool {
+        let current = Build::current(self.info.kind);
+        current.binary != self.build.binary
+            || (current.jdk.is_some() && current.jdk != self.build.jdk)
+    }
+
     pub(super) async fn call(&self, request: &Request) -> Result<BufReader<UnixStream>> {
-        let stream = UnixStream::connect(&self.socket).await.cannot("reach the warm engine")?;
+        let stream = UnixStream::connect(&self.socket).await.cannot("reach the warm engine");
+        let stream = stream.map_err(|error| error.fault(Fault::Crash))?;
         let mut stream = Some(stream)
             .filter(is_own)
             .ok_or_else(|| Error::new("the warm engine's socket is another user's"))?;
-        send(&mut stream, request).await?;
+        send(&mut stream, request).await.map_err(|error| error.fault(Fault::Crash))?;
         Ok(BufReader::new(stream))
     }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use common::source::Span;
 
 use super::choices::Question;
+use super::flow::Loss;
 use super::fold::{Keep, KeyPart, Totals};
 use super::grouped::{Grouped, Placement};
 use super::join::Join;
@@ -49,6 +50,12 @@ pub(super) fn pruned(columns: &[Expr], needed: &[bool]) -> Vec<Expr> {
 
 impl Compiler<'_, '_> {
     pub fn compile(&mut self, plan: &Plan, needed: &[bool]) -> Result<Box<dyn Operator>> {
+        let mark = self.run.notes.flow.mark();
+        let operator = self.operator(plan, needed)?;
+        Ok(chain(operator, self.run.notes.flow.gate(mark, Loss::at(&plan.node))))
+    }
+
+    fn operator(&mut self, plan: &Plan, needed: &[bool]) -> Result<Box<dyn Operator>> {
         let needs = plan.needs(needed);
         Ok(match &plan.node {
             Node::Scan(source) => self.read(source, needed),
@@ -211,7 +218,10 @@ impl Compiler<'_, '_> {
         }
         let below = match filter {
             Some(condition) => {
-                chain(self.compile(&input, &node.input.needs(needs)[0])?, Filter(condition.clone()))
+                let mark = self.run.notes.flow.mark();
+                let rows = self.compile(&input, &node.input.needs(needs)[0])?;
+                let count = self.run.notes.flow.gate(mark, Some(Loss::at_filter(&condition.span)));
+                chain(chain(rows, Filter(condition.clone())), count)
             }
             None => self.compile(&input, needs)?,
         };

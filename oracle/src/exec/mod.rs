@@ -3,6 +3,7 @@
 mod choices;
 mod compile;
 mod firing;
+mod flow;
 mod fold;
 mod grouped;
 mod groups;

@@ -9,6 +9,7 @@ use itertools::Itertools;
 
 use super::Run;
 use super::choices::Question;
+use super::flow::Flow;
 use crate::origin::Origin;
 use crate::time;
 use crate::window::Window;
@@ -23,6 +24,7 @@ pub(super) struct Notes {
     pub tie: Option<Span>,
     /// Rows that operators have multiplied.
     pub made: u64,
+    pub flow: Flow,
 }
 
 #[derive(Debug)]

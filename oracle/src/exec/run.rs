@@ -269,6 +269,10 @@ impl<'a> Evaluator<'a> {
         findings.extend(if is_complete { reasons } else { first.run.reasons() });
         let tie = first.run.notes.tie.as_ref().filter(|_| !outcomes[0].ties.is_empty());
         findings.extend(tie.map(|span| notes::tie().at(span)));
+        if outcomes.iter().all(|outcome| outcome.rows.is_empty() && outcome.ties.is_empty()) {
+            findings.extend(first.run.notes.flow.explain_empty());
+        }
+
         let origins = first.output.origins.finish();
         let traced_rows = if self.evaluation.watch.lineage { outcomes[0].rows.len() } else { 0 };
         let sources =

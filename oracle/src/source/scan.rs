@@ -167,6 +167,10 @@ impl<'a> Scan<'a> {
         if path.extension().is_some_and(|end| compressed.iter().any(|known| end == *known)) {
             return Some(Err(unsupported("a compressed file", &self.source.span)));
         }
+        if let Err(finding) = common::files::refuse_binary(&path) {
+            return Some(Err(finding));
+        }
+
         let opened = File::open(&path).map_err(|error| Finding::unreadable(&path, &error));
         let (tail, unfinished) = (Vec::new(), Vec::new());
         Some(opened.map(|file| OpenFile {

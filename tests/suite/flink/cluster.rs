@@ -57,3 +57,56 @@ fn the_compose_cluster_runs_the_lab_on_two_task_managers_and_loses_only_our_own_
     compose.wait().unwrap();
     lab.run(&format!("run-all {cluster}")).exits(4).says("cannot reach a Flink cluster");
 }
+
+#[test]
+fn a_call_names_the_clusters_own_host() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    let lab = Folder::with_query(TUMBLE);
+    let run = spawn(&mut lab.command(&format!("run-all --cluster {address}")));
+
+    let request = BufReader::new(listener.accept().unwrap().0).lines().map(Result::unwrap);
+    let headers: Vec<String> = request.take_while(|line| !line.is_empty()).collect();
+
+    Ran::from(run.wait_with_output().unwrap()).exits(4);
+    assert!(headers.contains(&format!("Host: {address}")), "{headers:?}");
+}
+
+/// It is removed on a panic too.
+struct Container(String);
+
+impl Container {
+    fn start(options: &str, role: &str) -> Self {
+        let local = "--env JOB_MANAGER_RPC_ADDRESS=localhost";
+        Self(
+            super::docker(&format!("run --detach {local} {options} {} {role}", *IMAGE))
+                .trim()
+                .to_owned(),
+        )
+    }
+}
+
+impl Drop for Container {
+    fn drop(&mut self) {
+        Ran::of(Command::new("docker").args(["rm", "--force", &self.0]));
+    }
+}
+
+#[test]
+fn a_cluster_with_no_slot_gets_the_job_and_may_start_a_task_manager_for_it() {
+    let (_turn, lab) = (super::docker::turn(), Folder::with_query("SELECT 1;"));
+    let job_manager = Container::start("--publish 127.0.0.1::8081", "jobmanager");
+    let address = super::docker(&format!("port {} 8081", job_manager.0)).trim().to_owned();
+    let jobs = || Ran::of(Command::new("curl").arg(format!("http://{address}/jobs"))).stdout;
+    eventually("the JobManager answered", || jobs().contains("jobs"));
+
+    lab.results(&format!("run-all --cluster {address} --timeout 40s"))
+        .says("has no task slot yet")
+        .gives("q", "unverified", "no-resources");
+
+    let run = spawn(&mut lab.command(&format!("run-all --cluster {address}")));
+    eventually("the job waited", || jobs().contains("RUNNING") || jobs().contains("CREATED"));
+    let _task_manager =
+        Container::start(&format!("--network container:{}", job_manager.0), "taskmanager");
+    Ran::from(run.wait_with_output().unwrap()).exits(0);
+}

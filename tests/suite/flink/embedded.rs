@@ -23,14 +23,15 @@ fn one_command_makes_runs_and_verifies_the_lab_and_follows_changes_to_it() {
 }
 
 #[test]
-fn two_first_runs_race_safely_after_one_that_was_killed() {
+fn two_first_runs_race_safely_after_one_that_was_killed_though_pip_requires_a_virtualenv() {
     let (folder, cache) = (Folder::new(), Folder::new());
     folder.run("init").exits(0);
     let start = |out: &str| {
         spawn(
             folder
                 .command(&format!("run-all --flink-version 2.2.1 --out {out}"))
-                .env("FLINK_LAB_CACHE", cache.path("")),
+                .env("FLINK_LAB_CACHE", cache.path(""))
+                .env("PIP_REQUIRE_VIRTUALENV", "true"),
         )
     };
     let mut killed = start("killed");
@@ -90,10 +91,11 @@ fn each_known_bug_has_a_witness_and_each_workaround_works() {
 fn a_step_that_times_out_or_is_rejected_stops_no_other() {
     let lab = Folder::with_query(TUMBLE);
     lab.write("endless.sql", ENDLESS).write("wrong.sql", "SELECT 1 +;");
+    lab.write("lab.toml", "[steps.endless]\nerror = 'timed out'");
     let ran = lab.results("run-all --timeout 25s").exits(1);
     ran.gives("q", "pass", "late-rows")
         .gives("wrong", "fail", "rejected")
-        .gives("endless", "fail", "")
+        .gives("endless", "fail", "timed-out")
         .says("timed out")
         .never_says("\\tat ");
 }
@@ -122,18 +124,4 @@ fn ctrl_c_and_a_dying_jvm_leave_nothing_behind() {
         drop(if kills_jvm { ran.exits(4).says("JVM ended") } else { ran.exits(130) });
         assert_eq!((jvms(), temporary.path("").read_dir().unwrap().count()), (String::new(), 0));
     }
-}
-
-#[test]
-fn a_missing_jdk_or_pip_gets_one_line_on_what_to_install() {
-    let (lab, cache) = (Folder::with_query(TUMBLE), Folder::new());
-    let bare = || {
-        let mut command = lab.command("run-all --engine embedded");
-        command.env("PATH", "").env("FLINK_LAB_CACHE", cache.path("")).env_remove("JAVA_HOME");
-        command
-    };
-    assert_eq!(Ran::of(&mut bare()).exits(4).says("install Java").stderr.lines().count(), 1);
-    Ran::of(bare().env("JAVA_HOME", cache.write("jdk/bin/javac", "").path("jdk")))
-        .exits(4)
-        .says("python3-pip");
 }

@@ -4,16 +4,21 @@ mod cluster;
 mod docker;
 mod embedded;
 mod hunt;
+mod pins;
 mod production;
+mod resilience;
+mod resources;
+mod secrets;
+mod toolchain;
 mod warm;
 
-use std::process::{Command, Stdio};
+use std::path::PathBuf;
+use std::process::Command;
 use std::sync::LazyLock;
-use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
-use crate::support::{Folder, ORDERS, Ran, cache, repository};
+use crate::support::{Folder, ORDERS, Ran, cache, eventually, repository, signal, spawn};
 
 /// A job that runs for ever and prints next to nothing.
 const ENDLESS: &str = "CREATE TABLE g (n INT) WITH ('connector' = 'datagen', 'rows-per-second' = '1'); SELECT n FROM g;";
@@ -36,22 +41,31 @@ fn docker(arguments: &str) -> String {
     Ran::of(Command::new("docker").args(arguments.split(' '))).exits(0).stdout
 }
 
-#[track_caller]
-fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(240);
-    while !holds() {
-        assert!(Instant::now() < deadline, "it never happened that {what}");
-        std::thread::sleep(Duration::from_millis(200));
+/// The class path of the Flink that the embedded engine has installed.
+static JARS: LazyLock<PathBuf> = LazyLock::new(|| {
+    Folder::with_query("SELECT 1;").run("run-all --engine embedded").exits(0);
+    cache().join("flink-2.3.0/lib/*")
+});
+
+/// Writes `udf.jar`, with a scalar function of one INT for each name and body.
+fn build_functions(lab: &Folder, functions: &[(&str, &str)]) {
+    let mut javac = Command::new("javac");
+    javac.args(["-proc:none", "-d", "classes", "-cp"]).arg(&*JARS).current_dir(lab.path(""));
+    for (name, body) in functions {
+        let class =
+            format!("public class {name} extends org.apache.flink.table.functions.ScalarFunction");
+        lab.write(
+            format!("{name}.java"),
+            format!("{class} {{ public Integer eval(Integer n) {{ {body} }} }}"),
+        );
+        javac.arg(format!("{name}.java"));
     }
-}
 
-fn spawn(command: &mut Command) -> std::process::Child {
-    command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
-}
-
-fn signal(name: &str, pid: impl ToString) {
-    Ran::of(Command::new("bash").args(["-c", &format!("kill -{name} {}", pid.to_string())]))
-        .exits(0);
+    Ran::of(&mut javac).exits(0);
+    Ran::of(
+        Command::new("jar").args(["cf", "udf.jar", "-C", "classes", "."]).current_dir(lab.path("")),
+    )
+    .exits(0);
 }
 
 /// The built-in lab, and steps that sql-client would break if it were given them as they are.

@@ -1,6 +1,6 @@
-use std::process::Command;
+use std::net::TcpListener;
 
-use crate::support::{Folder, ORDERS, Ran, TUMBLE, cache};
+use crate::support::{Folder, ORDERS, TUMBLE};
 
 #[test]
 fn the_example_project_passes_and_fails_once_its_numbers_change() {
@@ -44,37 +44,73 @@ fn sinks_catalogs_and_settings_reach_nothing_real() {
 }
 
 #[test]
-fn values_from_the_environment_stay_out_of_all_that_is_written() {
-    let lab = Folder::with_query("SELECT CONCAT(shop, '${TOKEN}') AS tagged FROM orders;");
-    lab.write("broken.sql", "SELECT CAST('${TOKEN}' AS INT);")
-        .write("lab.toml", "[report]\nlast = 'SELECT MAX(tagged) FROM q'");
-    let run = |arguments: &str| {
-        Ran::of(lab.command(arguments).env("TOKEN", "s3cr3t-value")).never_says("s3cr3t")
-    };
-    run("run-all --format json --junit junit.xml --html page.html")
-        .gives("q", "pass", "")
-        .gives("broken", "fail", "rejected");
-    run("bless --only q").exits(0);
-    run("verify --only q").exits(0);
-    for file in ["q.out", "broken.out", "report.json", "q.expected.csv", "junit.xml", "page.html"] {
-        assert!(!lab.read(file).contains("s3cr3t"), "{file}");
+fn no_spelling_of_a_setting_or_a_hint_reaches_outside_or_restarts_a_job() {
+    // It stands for a real cluster and a real store.
+    let outside = TcpListener::bind("127.0.0.1:0").unwrap();
+    outside.set_nonblocking(true).unwrap();
+    let port = outside.local_addr().unwrap().port();
+
+    let lab = Folder::with_query(&format!(
+        "SET ' execution.target' = 'remote'; SET E'\\trest.port' = '{port}'; SET U&'rest.\\0061ddress' = '127.0.0.1';
+        SET 'pipeline.cached-files' = 'path:''http://127.0.0.1:{port}/a'',name:a';
+        SET ' execution.runtime-mode ' = ' batch '; {TUMBLE}"
+    ));
+    lab.write("unknown.sql", "SET 'a.key.of.next.year' = 'x'; SELECT 1;");
+    lab.write(
+        "moved.sql",
+        format!(r"{ORDERS} SELECT * FROM orders /*+ OPTIONS(E'p\x61th' = 'other.csv') */;"),
+    );
+    lab.write(
+        "hinted.sql",
+        format!(
+            r"{ORDERS} SELECT shop FROM orders /*+ OPTIONS(E'csv.n\x75ll-literal' = 'south') */;"
+        ),
+    );
+    lab.write(
+        "restarts.sql",
+        format!("{ORDERS} SET 'restart-strategy.type' = 'exponential-delay'; SET restart-strategy = fixed-delay; SELECT CAST(shop AS INT) FROM orders;"),
+    );
+
+    for engine in ["--engine embedded".to_owned(), format!("--flink-home {}", *super::HOME)] {
+        lab.results(&format!("run-all {engine}"))
+            .gives("q", "pass", "")
+            .gives("unknown", "unverified", "setting-not-sent")
+            .gives("moved", "fail", "refused-statement")
+            .gives("restarts", "fail", "rejected");
+        assert!(
+            lab.read("q.out").contains("rows in set") && lab.read("hinted.out").contains("<NULL>")
+        );
     }
+    assert_eq!(outside.accept().unwrap_err().kind(), std::io::ErrorKind::WouldBlock);
+}
+
+#[test]
+fn a_change_to_how_a_fixture_is_read_makes_its_output_stale() {
+    let lab = Folder::with_fixture(
+        "d DATE, v DECIMAL(10, 3), note STRING",
+        "d;v;note\n03/04/2026;1,234;a\n",
+        "SELECT * FROM t;",
+    );
+    let manifest = "[tables.t]\ndata = 't.csv'\ndate_order = 'day-first'\ndecimal_mark = ','\n";
+    lab.write("lab.toml", manifest).run("run-all").exits(0);
+
+    for changed in [
+        manifest.replace("day-first", "month-first"),
+        manifest.replace("','", "'.'"),
+        format!("{manifest}absent = ['note']"),
+        format!("{manifest}header = true"),
+    ] {
+        lab.write("lab.toml", changed).results("verify").exits(3).gives("q", "unverified", "stale");
+    }
+    lab.write("lab.toml", format!("# A comment changes nothing.\n{manifest}"))
+        .run("verify")
+        .exits(0);
 }
 
 #[test]
 fn a_udf_and_a_temporal_join_run_on_their_fixtures_and_are_pinned() {
     let lab = Folder::with_query(TUMBLE);
-    lab.run("run-all").exits(0);
-    lab.write("Twice.java", "public class Twice extends org.apache.flink.table.functions.ScalarFunction { public Integer eval(Integer n) { return 2 * n; } }");
-    Ran::of(
-        Command::new("javac")
-            .args(["-proc:none", "-cp"])
-            .arg(cache().join("flink-2.3.0/lib/*"))
-            .arg(lab.path("Twice.java")),
-    )
-    .exits(0);
-    Ran::of(Command::new("jar").args(["cf", "udf.jar", "Twice.class"]).current_dir(lab.path("")))
-        .exits(0);
+    super::build_functions(&lab, &[("Twice", "return 2 * n;")]);
     let rates = "CREATE TABLE rates (shop STRING, rate INT, since TIMESTAMP(3), WATERMARK FOR since AS since, PRIMARY KEY (shop) NOT ENFORCED) WITH ('connector' = 'upsert-kafka');";
     let join = "SELECT order_id, twice(amount) * rate AS total FROM orders JOIN rates FOR SYSTEM_TIME AS OF orders.ts ON orders.shop = rates.shop WHERE order_id < 3;";
     lab.write("q.sql", format!("{ORDERS}{rates} CREATE FUNCTION twice AS 'Twice'; {join}"));

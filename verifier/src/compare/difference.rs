@@ -3,7 +3,8 @@
 use std::collections::VecDeque;
 
 use common::finding::counted;
-use common::sql::Field;
+use common::sql::{DataType, Field};
+use common::tableau::NULL;
 use hashbrown::HashMap;
 use itertools::Itertools;
 use oracle::Value;
@@ -59,7 +60,7 @@ impl Difference {
                     .inspect(|index| is_paired[*index] = true);
             }
         }
-        let cell = |row: &[Value], column: usize| row[column].print(&fields[column].data_type);
+        let cell = |row: &[Value], column: usize| shown(&row[column], &fields[column]);
         let whole = |row: &[Value]| (0..fields.len()).map(|column| cell(row, column)).join(" | ");
         let printed = self.extra.iter().zip(&partners).map(|((index, row), partner)| {
             let place = if lines[*index] == 0 {
@@ -108,5 +109,16 @@ impl Difference {
             .map(|(count, how)| format!("{} {how}", counted(*count, "row")))
             .join(", ");
         Description { summary, details }
+    }
+}
+
+/// In quotes, a text that could not otherwise be told from another value.
+fn shown(value: &Value, field: &Field) -> String {
+    match value.as_text() {
+        Some(text) if text.is_empty() || text.trim() != text || text == NULL => format!("{text:?}"),
+        Some(text) if field.data_type.is_number() || field.data_type == DataType::Boolean => {
+            format!("{text:?}")
+        }
+        _ => value.print(&field.data_type),
     }
 }

@@ -1,16 +1,18 @@
 //! Whether the rows that Flink printed are one of the oracle's outcomes.
 
 mod difference;
+mod shown;
 mod ties;
 
-use std::borrow::Cow;
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use common::tableau::NULL;
 pub(crate) use difference::Difference;
 use itertools::{EitherOrBoth, Itertools};
 use oracle::{Answer, Outcome, Rows, Value};
 use rayon::prelude::*;
+pub(crate) use shown::{hides_text, is_hidden_value, shown_value, with_rows};
+
+use crate::seen::{Fidelity, Seen};
 
 pub(crate) enum Comparison {
     Same,
@@ -20,7 +22,16 @@ pub(crate) enum Comparison {
     Undecided(Difference),
 }
 
-pub(crate) fn compare(answer: &Answer, seen: &Rows) -> Comparison {
+/// Texts are compared exactly, or else as far as the table shows them.
+pub(crate) fn compare(answer: &Answer, seen: &Seen) -> Comparison {
+    if seen.fidelity != Fidelity::Exact && hides_text(answer, &seen.fields) {
+        let shown = with_rows(answer, |row| row.into_iter().map(shown_value).collect());
+        return compare_rows(&shown, &seen.rows);
+    }
+    compare_rows(answer, &seen.rows)
+}
+
+fn compare_rows(answer: &Answer, seen: &Rows) -> Comparison {
     let mut is_decided = answer.is_complete;
     let mut nearest: Option<Difference> = None;
     for outcome in &answer.outcomes {
@@ -36,27 +47,9 @@ pub(crate) fn compare(answer: &Answer, seen: &Rows) -> Comparison {
     )
 }
 
-/// A table cannot show the spaces before a text, nor tell the text `<NULL>` from NULL.
-#[inline]
-fn as_shown(value: Cow<'_, Value>) -> Cow<'_, Value> {
-    match value.as_text() {
-        Some(text) if text.starts_with(' ') || text == NULL => {
-            let text = text.trim_start_matches(' ');
-            Cow::Owned(if text == NULL { Value::Null } else { Value::text(text) })
-        }
-        _ => value,
-    }
-}
-
-pub(crate) fn shown_row(row: &[Value]) -> Vec<Value> {
-    row.iter().map(|value| as_shown(Cow::Borrowed(value)).into_owned()).collect()
-}
-
 /// The rows of each side that the other lacks.
 pub(crate) fn unmatched(expected: &Rows, seen: &Rows) -> (Vec<usize>, Vec<usize>) {
-    let is_same = |a: usize, b: usize| {
-        expected.is_same_row(a, seen, b) || shown_row(&expected.row(a)) == shown_row(&seen.row(b))
-    };
+    let is_same = |a: usize, b: usize| expected.is_same_row(a, seen, b);
     let shared = expected.len().min(seen.len());
     // Rows that stand in the same place need no search.
     let moved: Vec<usize> =
@@ -64,7 +57,7 @@ pub(crate) fn unmatched(expected: &Rows, seen: &Rows) -> (Vec<usize>, Vec<usize>
     let by_hash = |rows: &Rows| {
         let hash = |row: usize| {
             let mut hasher = foldhash::quality::FixedState::default().build_hasher();
-            (0..rows.width()).for_each(|column| as_shown(rows.cell(row, column)).hash(&mut hasher));
+            (0..rows.width()).for_each(|column| rows.cell(row, column).hash(&mut hasher));
             (hasher.finish(), row)
         };
         let mut hashes: Vec<_> =
@@ -95,9 +88,9 @@ pub(crate) fn unmatched(expected: &Rows, seen: &Rows) -> (Vec<usize>, Vec<usize>
 }
 
 fn unmatched_slowly(expected: &Rows, seen: &Rows) -> (Vec<usize>, Vec<usize>) {
-    let mut waiting = (0..expected.len()).into_group_map_by(|row| shown_row(&expected.row(*row)));
+    let mut waiting = (0..expected.len()).into_group_map_by(|row| expected.row(*row));
     let extra = (0..seen.len())
-        .filter(|row| waiting.get_mut(&shown_row(&seen.row(*row))).and_then(Vec::pop).is_none())
+        .filter(|row| waiting.get_mut(&seen.row(*row)).and_then(Vec::pop).is_none())
         .collect();
     (waiting.into_values().flatten().sorted_unstable().collect(), extra)
 }
@@ -105,10 +98,10 @@ fn unmatched_slowly(expected: &Rows, seen: &Rows) -> (Vec<usize>, Vec<usize>) {
 /// Also says whether the search through the ties came to an end.
 fn subtract(outcome: &Outcome, seen: &Rows) -> (Difference, bool) {
     let (missing, extra) = unmatched(&outcome.rows, seen);
-    let missing = missing.into_iter().map(|row| shown_row(&outcome.rows.row(row)));
+    let missing = missing.into_iter().map(|row| outcome.rows.row(row));
     let (inexact, exact): (Vec<_>, Vec<_>) =
         missing.partition(|row| row.iter().any(|value| matches!(value, Value::Near(_))));
-    let extra = extra.into_iter().map(|row| (row, shown_row(&seen.row(row)))).collect();
+    let extra = extra.into_iter().map(|row| (row, seen.row(row))).collect();
     let (mut difference, is_sure) = ties::resolve(&outcome.ties, inexact, extra);
     difference.missing.splice(0..0, exact);
     (difference, is_sure)

@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 use itertools::Itertools;
 use oracle::{Candidate, Tie, Value};
 
-use super::{Difference, shown_row};
+use super::Difference;
 
 /// The steps that a search may take beyond those of its first try.
 const BUDGET: usize = 2_000_000;
@@ -13,9 +13,8 @@ type Row = Vec<Value>;
 
 /// Rows that could be taken for each other share this key.
 fn key(row: &[Value]) -> Row {
-    shown_row(row)
-        .into_iter()
-        .map(|value| if value.as_range().is_some() { Value::Null } else { value })
+    row.iter()
+        .map(|value| if value.as_range().is_some() { Value::Null } else { value.clone() })
         .collect()
 }
 
@@ -74,7 +73,7 @@ fn leader(leaders: &mut [usize], mut index: usize) -> usize {
 }
 
 fn admits(expected: &[Value], seen: &[Value]) -> bool {
-    shown_row(expected).iter().zip(seen).all(|(expected, seen)| expected.admits(seen))
+    expected.iter().zip(seen).all(|(expected, seen)| expected.admits(seen))
 }
 
 /// Ties that compete for the same printed rows.
@@ -180,7 +179,7 @@ impl Search<'_> {
         for row in self.ties.iter().flat_map(|tie| tie.any_resolution()) {
             match self.rows.iter().position(|(_, seen)| admits(row, seen)) {
                 Some(found) => drop(self.rows.remove(found)),
-                None => difference.missing.push(shown_row(row)),
+                None => difference.missing.push(row.to_vec()),
             }
         }
         difference.extra.append(&mut self.rows);

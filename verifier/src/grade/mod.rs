@@ -8,20 +8,20 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use common::finding::{Finding, Severity};
+use common::fingerprint::Fingerprints;
 use common::fixture::Fixtures;
 use common::lab::{Lab, Step};
 use common::program::{Feed, Program};
-use common::provenance::Fingerprints;
-use common::sql::Variables;
-use common::tableau::{Entry, Table, read_transcript};
+use common::secrets::Placeholders;
+use common::tableau::{Entry, read_transcript};
 use itertools::Itertools;
 use oracle::{Answer, Conditions, Evaluation, Query, Updates};
 
 use crate::case::{Case, predict};
 use crate::compare::{Comparison, Difference, compare};
-use crate::judge::{damaged, no_query, rejection, wrong_rows};
+use crate::judge::{damaged, no_query, not_a_run, rejection, wrong_rows};
 use crate::saved::{Saved, output_path};
-use crate::seen::{Seen, read_cell};
+use crate::seen::{SavedTable, Seen, read_cell};
 use crate::verdict::{Results, StepResult, Verdict};
 
 /// A lab, and the rows that its own SQL gives.
@@ -96,12 +96,12 @@ pub fn grade(
             result: StepResult::new(&solution.step.name),
         };
         marker.mark(Saved::read(output_path(outputs, &solution.step.name)));
-        let variables = attempt.as_ref().map(Case::variables).unwrap_or_default();
+        let secrets = attempt.as_ref().map(Case::secrets).unwrap_or_default();
         let findings = marker
             .result
             .findings
             .into_iter()
-            .map(|finding| Finding { is_bad_input: false, ..variables.redact_finding(finding) });
+            .map(|finding| Finding { is_bad_input: false, ..secrets.redact_finding(finding) });
         results.steps.push(StepResult { findings: findings.collect(), ..marker.result });
     }
     if !reference.lab.report.is_empty() && is_chosen("report") {
@@ -137,9 +137,23 @@ fn attempt(solution: &Case, folder: &Path) -> Option<Case> {
 }
 
 /// The last thing that a transcript holds: by hand, a learner may have tried more than once.
-fn last_table(saved: &Saved) -> Result<Table<'_>, Finding> {
-    match read_transcript(&saved.text).pop() {
-        Some(Entry::Table(table)) => Ok(table),
+fn last_table<'a>(
+    saved: &'a Saved,
+    placeholders: &'a Placeholders,
+) -> Result<SavedTable<'a>, Finding> {
+    let mut entries = read_transcript(&saved.text);
+    let last = entries.pop();
+    let tables_before = entries.iter().filter(|entry| matches!(entry, Entry::Table(_))).count();
+    let mark = entries.into_iter().find(|entry| matches!(entry, Entry::Predicted { .. }));
+
+    match mark.or(last) {
+        Some(Entry::Table(table)) => Ok(SavedTable {
+            table,
+            facts: saved.facts_of(tables_before),
+            path: &saved.path,
+            placeholders,
+        }),
+        Some(Entry::Predicted { line }) => Err(not_a_run(saved, line)),
         Some(Entry::Error { line, reason }) => Err(rejection(&reason, saved, line)),
         Some(Entry::Damaged { line, problem }) => Err(damaged(&problem, saved, line)),
         None => Err(Finding::error("missing-output", "this file holds no table")
@@ -224,7 +238,7 @@ impl Marker<'_> {
             };
             let seen =
                 Seen::of_rows(wanted.fields(), answer.outcomes[0].any_resolution().map(retype));
-            match compare(expected, &seen.rows) {
+            match compare(expected, &seen) {
                 Comparison::Differs(difference) | Comparison::Undecided(difference) => Err(
                     wrong_rows(&difference, wanted, &seen, "this SQL does not give the lab's rows"),
                 ),
@@ -255,9 +269,11 @@ impl Marker<'_> {
                 .map(|cause| result.fail(cause.at_line(&saved.path, 1)))
                 .is_some()
         };
-        let table = last_table(saved).inspect_err(|rejection| {
+        let placeholders = self.solution.secrets().placeholders();
+        let last = last_table(saved, &placeholders).inspect_err(|rejection| {
             guess(&mut self.result, shape::of_error(wanted, &rejection.message));
         })?;
+        let table = &last.table;
         let has_updates = table.rows.iter().any(|row| row.op != common::tableau::Op::Insert)
             && wanted.updates() == Updates::Never;
         guess(&mut self.result, has_updates.then(|| shape::of_updates(wanted, &table.names)));
@@ -267,9 +283,9 @@ impl Marker<'_> {
             match_columns(wanted, &table.names)
                 .map_err(|finding| finding.at_line(&saved.path, table.line + 1))?
         };
-        let seen = Seen::read(&table, &columns, wanted.fields(), saved, &Variables::default())?;
+        let seen = last.read(&columns, wanted.fields())?;
         self.result.rows = Some(seen.rows.len());
-        match compare(expected, &seen.rows) {
+        match compare(expected, &seen) {
             Comparison::Same if has_updates => {
                 Err(takes_back().at_line(&saved.path, seen.first_update.unwrap_or(1)))
             }
@@ -296,12 +312,11 @@ impl Marker<'_> {
             let program = Program::load(&step, &mut Fixtures::default()).ok();
             // A path outside the submission is the learner's machine's, and not ours to read.
             let folder = Path::new(".").join(step.script.parent()?).canonicalize().ok()?;
-            let is_inside = |path: &std::path::PathBuf| {
-                path.canonicalize().is_ok_and(|path| path.starts_with(&folder))
-            };
+            let is_inside =
+                |path: &Path| path.canonicalize().is_ok_and(|path| path.starts_with(&folder));
             fingerprints
                 .of(&program.filter(|program| {
-                    !program.data_paths.is_empty() && program.data_paths.iter().all(is_inside)
+                    program.data_paths().next().is_some() && program.data_paths().all(is_inside)
                 })?)
                 .ok()
         });

@@ -5,7 +5,7 @@ use std::path::Path;
 use common::files;
 use common::finding::Finding;
 use common::lab::NamedSql;
-use common::sql::Variables;
+use common::secrets::Placeholders;
 use common::tableau::Op;
 use serde_json::{Map, Value as Json};
 
@@ -80,11 +80,16 @@ fn right_values(reference: &Reference, entry: &NamedSql, folder: &Path) -> Vec<J
             .collect();
         evaluate(&entry.sql, entry, &tables).ok().map(|value| to_json(&value))
     };
+    let placeholders = Placeholders::default();
     let own = |only_inserts: bool| {
         let read = |saved| {
-            let mut table = last_table(saved).ok()?;
-            table.rows.retain(|row| !only_inserts || row.op == Op::Insert);
-            let mut seen = Seen::read_untyped(&table, saved, &Variables::default()).ok()?;
+            let mut last = last_table(saved, &placeholders).ok()?;
+            if only_inserts {
+                last.table.rows.retain(|row| row.op == Op::Insert);
+                last.facts = None;
+            }
+
+            let mut seen = last.read_all().ok()?;
             seen.fields.iter_mut().for_each(|field| field.name.make_ascii_lowercase());
             Some(seen)
         };

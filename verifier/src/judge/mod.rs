@@ -1,29 +1,37 @@
 //! The verdict on one step, from its transcript, the oracle's answers and its pins.
 
+mod empty;
 mod output;
 
 use std::path::Path;
 
 use common::finding::{Finding, Severity};
+use common::fingerprint::Fingerprint;
 use common::program::Program;
-use common::provenance::Fingerprint;
-use common::sql::Variables;
-use common::tableau::{Entry, read_transcript};
+use common::tableau::{Cause, Entry, read_transcript};
 use itertools::Itertools;
 use oracle::Query;
 
 use crate::case::Case;
 use crate::compare::Difference;
 use crate::saved::Saved;
-use crate::seen::Seen;
+use crate::seen::{SavedTable, Seen};
 use crate::verdict::{StepResult, Verdict};
 
 pub struct Judged {
     pub result: StepResult,
-    /// The results that could be read, by name: for a sink with a key, its final rows.
-    pub(crate) tables: Vec<(String, Seen)>,
+    /// The results that could be read.
+    pub(crate) tables: Vec<JudgedTable>,
     /// Nothing but a pin stands between these rows and a good verdict.
     pub(crate) can_be_pinned: bool,
+}
+
+pub(crate) struct JudgedTable {
+    pub name: String,
+    /// For a sink with a key, its final rows.
+    pub seen: Seen,
+    /// The oracle vouches for the rows.
+    pub is_judged: bool,
 }
 
 /// `now` is the step's present fingerprint, and `pins` the folder of its pinned rows.
@@ -38,8 +46,7 @@ pub fn judge(
         tables: Vec::new(),
         can_be_pinned: true,
     };
-    let variables = case.variables();
-    let mut judge = Judge { case, pins, variables: &variables, judged };
+    let mut judge = Judge { case, pins, judged };
     match (&case.program, saved) {
         (Err(finding), _) => judge.reject(Verdict::Fail, finding.clone()),
         (Ok(program), Ok(saved)) => judge.transcript(program, saved, now),
@@ -53,14 +60,10 @@ pub fn judge(
         }
     }
     let mut judged = judge.judged;
-    judged.result.findings = judged
-        .result
-        .findings
-        .into_iter()
-        .map(|finding| variables.redact_finding(finding))
-        .collect();
+    judged.result.warn(case.program.iter().flat_map(|program| program.warnings.clone()));
+    judged.result = judged.result.redacted(&case.secrets());
     judged.result.findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
-    judged.result.rows = judged.tables.iter().map(|(_, seen)| seen.rows.len()).sum1();
+    judged.result.rows = judged.tables.iter().map(|table| table.seen.rows.len()).sum1();
     judged
 }
 
@@ -73,7 +76,7 @@ pub fn no_query(program: &Program) -> Finding {
     .help("add a query, or list the file under `init` in lab.toml")
 }
 
-/// Flink's reason, without the names of Java's classes and without a stack trace.
+/// The error in a transcript, without the names of Java's classes and without a stack trace.
 pub(crate) fn rejection(reason: &str, saved: &Saved, line: u64) -> Finding {
     let mut lines = reason.lines().filter(|line| !line.trim_start().starts_with("at "));
     let mut first = lines.next().unwrap_or_default();
@@ -83,9 +86,22 @@ pub(crate) fn rejection(reason: &str, saved: &Saved, line: u64) -> Finding {
     {
         first = rest;
     }
-    Finding::error("rejected", format!("Flink reported an error: {first}"))
+
+    let finding = match Cause::of(reason) {
+        Cause::Rejected => Finding::error("rejected", format!("Flink reported an error: {first}")),
+        Cause::TimedOut => Finding::error("timed-out", first),
+        Cause::Crashed => Finding::error("engine-crashed", first).help("look for a function that ends the JVM or fills its memory"),
+        Cause::NoResources => Finding::warning("no-resources", format!("Flink lacks the resources to run this step: {first}"))
+            .help("this says nothing about the SQL: lower the step's parallelism, or run it with --cluster on more slots"),
+        Cause::Unreachable | Cause::Unreadable => Finding::error("missing-output", first),
+    };
+    finding.at_line(&saved.path, line).details(lines.take(8).map(str::to_owned).collect())
+}
+
+pub(crate) fn not_a_run(saved: &Saved, line: u64) -> Finding {
+    Finding::error("not-a-run", "this is what `flink-lab expect` printed, and Flink has not run")
         .at_line(&saved.path, line)
-        .details(lines.take(8).map(str::to_owned).collect())
+        .help("`flink-lab run-all` runs the step and writes this file")
 }
 
 pub(crate) fn damaged(problem: &str, saved: &Saved, line: u64) -> Finding {
@@ -106,7 +122,6 @@ pub(crate) fn wrong_rows(
 struct Judge<'a> {
     case: &'a Case,
     pins: Option<&'a Path>,
-    variables: &'a Variables,
     judged: Judged,
 }
 
@@ -137,9 +152,18 @@ impl Judge<'_> {
                 Entry::Damaged { line, problem } => {
                     return self.reject(Verdict::Fail, damaged(&problem, saved, line));
                 }
+                Entry::Predicted { line } => {
+                    return self.reject(Verdict::Fail, not_a_run(saved, line));
+                }
             }
         }
         match (&error, &self.case.step.expected_error) {
+            // It is not Flink's answer to the SQL, so it is never the error that a step expects.
+            (Some((line, reason, _)), _) if Cause::of(reason) != Cause::Rejected => {
+                let is_starved = Cause::of(reason) == Cause::NoResources;
+                let verdict = if is_starved { Verdict::Unverified } else { Verdict::Fail };
+                self.reject(verdict, rejection(reason, saved, *line));
+            }
             (Some((_, reason, _)), Some(expected)) if expected.matches(reason) => {}
             (Some((line, reason, before)), _) => {
                 self.error(rejection(reason, saved, *line), *before)
@@ -164,10 +188,20 @@ impl Judge<'_> {
             let message = format!("{} has no table for this statement", saved.path.display());
             self.reject(Verdict::Fail, Finding::error("truncated", message).at(&output.span));
         }
-        for ((output, prediction), table) in
-            program.outputs[..due].iter().zip(&self.case.predictions).zip(&tables)
-        {
-            if let Err(finding) = self.output(output, prediction, table, saved) {
+
+        let placeholders = match saved.provenance.as_ref().map(|made| made.format) {
+            Some(1) => self.case.format_1_placeholders(),
+            _ => program.secrets.placeholders(),
+        };
+        let results = program.outputs[..due].iter().zip(&self.case.predictions);
+        for (index, ((output, prediction), table)) in results.zip(tables).enumerate() {
+            let table = SavedTable {
+                table,
+                facts: saved.facts_of(index),
+                path: &saved.path,
+                placeholders: &placeholders,
+            };
+            if let Err(finding) = self.output(output, prediction, &table, saved) {
                 self.reject(Verdict::Fail, finding);
             }
         }

@@ -2,16 +2,16 @@
 
 use common::finding::{Finding, Severity, counted};
 use common::program::Output;
-use common::tableau::Table;
 use itertools::Itertools;
 use oracle::{Answer, Query, Updates, Value};
 
-use super::{Judge, wrong_rows};
+use super::empty::explain_empty;
+use super::{Judge, JudgedTable, wrong_rows};
 use crate::case::Prediction;
-use crate::compare::{Comparison, compare, unmatched};
-use crate::pin;
+use crate::compare::{Comparison, compare, hides_text, unmatched, with_rows};
+use crate::pin::{self, Agreement};
 use crate::saved::Saved;
-use crate::seen::Seen;
+use crate::seen::{Fidelity, SavedTable, Seen};
 use crate::verdict::Verdict;
 
 impl Judge<'_> {
@@ -19,13 +19,21 @@ impl Judge<'_> {
         &mut self,
         output: &Output,
         prediction: &Prediction,
-        table: &Table,
+        table: &SavedTable,
         saved: &Saved,
     ) -> Result<(), Finding> {
         let mut seen = match &prediction.query {
-            Some(query) => self.read(query, table, saved)?,
-            None => Seen::read_untyped(table, saved, self.variables)?,
+            Some(query) => read(query, table)?,
+            None => table.read_all()?,
         };
+        match prediction.known() {
+            Ok((_, answer)) => self.settle_fidelity(output, answer, &mut seen),
+            Err(_) if seen.rows.is_empty() => {
+                self.judged.result.warn(explain_empty(output, table.table.rows.len()))
+            }
+            Err(_) => {}
+        }
+
         let mut doubt = match prediction.known() {
             Ok((query, answer)) => self.rows(output, query, answer, &seen, saved)?,
             Err(finding) if finding.is_bad_input => return Err(finding.clone()),
@@ -58,63 +66,46 @@ impl Judge<'_> {
                 seen = last;
             }
         }
-        let pinned =
-            self.pins.and_then(|folder| pin::check(folder, output, &seen, self.case).transpose());
-        let result = &mut self.judged.result;
-        match (pinned, doubt) {
-            (Some(Err(finding)), _) => result.fail(finding),
-            (Some(Ok(())), Some(doubt)) => {
-                result.add(Verdict::Pinned, Finding { severity: Severity::Note, ..doubt })
-            }
-            (None, Some(doubt)) => result.add(
-                Verdict::Unverified,
-                Finding {
-                    help: doubt
-                        .help
-                        .clone()
-                        .or(Some("review the rows, then pin them with `flink-lab bless`".into())),
-                    ..doubt
-                },
-            ),
-            (_, None) => {}
-        }
-        self.judged.tables.push((output.name.clone(), seen));
+
+        let is_judged = doubt.is_none();
+        self.weigh_pin(output, &seen, doubt);
+        self.judged.tables.push(JudgedTable { name: output.name.clone(), seen, is_judged });
         Ok(())
     }
 
-    fn read(&self, query: &Query, table: &Table, saved: &Saved) -> Result<Seen, Finding> {
-        let names = || query.fields().iter().map(|field| field.name.as_str());
-        if !table.names.is_empty()
-            && !table.names.iter().map(|name| self.variables.restore(name)).eq(names())
-        {
-            let message = format!(
-                "the columns are {}, and should be {}",
-                table.names.join(", "),
-                names().join(", ")
-            );
-            return Err(
-                Finding::error("wrong-columns", message).at_line(&saved.path, table.line + 1)
-            );
+    /// The oracle knows whether a padded table has anything to hide.
+    fn settle_fidelity(&mut self, output: &Output, answer: &Answer, seen: &mut Seen) {
+        if seen.fidelity == Fidelity::Exact || !hides_text(answer, &seen.fields) {
+            seen.fidelity = Fidelity::Exact;
+            return;
         }
-        let seen = Seen::read(
-            table,
-            &(0..query.fields().len()).collect_vec(),
-            query.fields(),
-            saved,
-            self.variables,
-        )?;
-        match seen.first_update.filter(|_| query.updates() == Updates::Never) {
-            Some(line) => Err(Finding::error(
-                "wrong-rows",
-                "this query only adds rows, but this one is not +I",
-            )
-            .at_line(&saved.path, line)),
-            None if table.mode != query.mode() => Err(Finding::error(
-                "wrong-mode",
-                "this table was made in another runtime mode than the script's",
-            )
-            .at_line(&saved.path, table.line)),
-            None => Ok(seen),
+
+        seen.fidelity = Fidelity::Hiding;
+        let message = "some texts should start with spaces or be `<NULL>`, which this output cannot show, so they are compared as it shows them";
+        self.judged.result.warn([Finding::note("ambiguous", message).at(&output.span)]);
+    }
+
+    /// `doubt` is why the oracle does not vouch for the rows.
+    fn weigh_pin(&mut self, output: &Output, seen: &Seen, doubt: Option<Finding>) {
+        let pinned =
+            self.pins.and_then(|folder| pin::check(folder, output, seen, self.case).transpose());
+        let result = &mut self.judged.result;
+        match (pinned, doubt) {
+            (Some(Err(finding)), _) => result.fail(finding),
+            (Some(Ok(Agreement::Unsure(finding))), _) => result.add(Verdict::Unverified, finding),
+            (Some(Ok(Agreement::Same(remarks))), doubt) => {
+                result.warn(remarks);
+                if let Some(doubt) = doubt {
+                    result.add(Verdict::Pinned, Finding { severity: Severity::Note, ..doubt });
+                }
+            }
+            (None, Some(mut doubt)) => {
+                doubt.help.get_or_insert_with(|| {
+                    "review the rows, then pin them with `flink-lab bless`".into()
+                });
+                result.add(Verdict::Unverified, doubt);
+            }
+            (None, None) => {}
         }
     }
 
@@ -129,17 +120,24 @@ impl Judge<'_> {
     ) -> Result<Option<Finding>, Finding> {
         self.judged.result.warn(answer.findings.iter().cloned());
         let what = format!("Flink's rows for `{}` are wrong", output.name);
-        let difference = match compare(answer, &seen.rows) {
+        let difference = match compare(answer, seen) {
             Comparison::Same if query.is_ordered() => {
                 let misplaced = seen
                     .rows
                     .iter()
                     .tuple_windows()
                     .position(|(a, b)| query.compare(&a, &b).is_gt());
-                return misplaced.map_or(Ok(None), |row| {
-                    Err(Finding::error("wrong-rows", "this row is out of order")
-                        .at_line(&saved.path, seen.lines[row + 1]))
-                });
+                let Some(line) = misplaced.map(|row| seen.lines[row + 1]) else { return Ok(None) };
+                if seen.fidelity == Fidelity::Hiding {
+                    let message = "this row is out of order, unless its text starts with spaces that this output cannot show";
+                    self.reject(
+                        Verdict::Unverified,
+                        Finding::warning("ambiguous", message).at_line(&saved.path, line),
+                    );
+                    return Ok(None);
+                }
+                return Err(Finding::error("wrong-rows", "this row is out of order")
+                    .at_line(&saved.path, line));
             }
             Comparison::Same => return Ok(None),
             Comparison::Undecided(difference) => {
@@ -203,6 +201,34 @@ impl Judge<'_> {
     }
 }
 
+fn read(query: &Query, saved: &SavedTable) -> Result<Seen, Finding> {
+    let (table, fields) = (&saved.table, query.fields());
+    let names = || fields.iter().map(|field| field.name.as_str());
+    if !table.names.is_empty()
+        && !table.names.iter().map(|name| saved.placeholders.restore(name)).eq(names())
+    {
+        let message = format!(
+            "the columns are {}, and should be {}",
+            table.names.join(", "),
+            names().join(", ")
+        );
+        return Err(Finding::error("wrong-columns", message).at_line(saved.path, table.line + 1));
+    }
+
+    let seen = saved.read(&(0..fields.len()).collect_vec(), fields)?;
+    if let Some(line) = seen.first_update
+        && query.updates() == Updates::Never
+    {
+        let message = "this query only adds rows, but this one is not +I";
+        return Err(Finding::error("wrong-rows", message).at_line(saved.path, line));
+    }
+    if table.mode != query.mode() {
+        let message = "this table was made in another runtime mode than the script's";
+        return Err(Finding::error("wrong-mode", message).at_line(saved.path, table.line));
+    }
+    Ok(seen)
+}
+
 /// Whether the rows are right in the columns that have no cut value.
 fn is_only_elided(answer: &Answer, seen: &Seen) -> bool {
     let is_stub = |row: usize, column: usize| {
@@ -217,21 +243,12 @@ fn is_only_elided(answer: &Answer, seen: &Seen) -> bool {
             .map(|(value, is_cut)| if *is_cut { Value::Null } else { value })
             .collect_vec()
     };
-    let outcome = |outcome: &oracle::Outcome| {
-        let mut ties = outcome.ties.clone();
-        let rows = ties
-            .iter_mut()
-            .flat_map(|tie| &mut tie.candidates)
-            .flat_map(|candidate| &mut candidate.rows);
-        rows.for_each(|row| *row = row.take().map(blank));
-        oracle::Outcome::new(Seen::of_rows(&seen.fields, outcome.rows.iter().map(blank)).rows, ties)
-    };
+
     is_cut.contains(&true) && {
-        let visible =
-            Answer { outcomes: answer.outcomes.iter().map(outcome).collect(), ..answer.clone() };
-        matches!(
-            compare(&visible, &Seen::of_rows(&seen.fields, seen.rows.iter().map(blank)).rows),
-            Comparison::Same
-        )
+        let visible = Seen {
+            fidelity: seen.fidelity,
+            ..Seen::of_rows(&seen.fields, seen.rows.iter().map(blank))
+        };
+        matches!(compare(&with_rows(answer, blank), &visible), Comparison::Same)
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{Declared, Session};
 use crate::finding::Finding;
+use crate::fixture::Locale;
 use crate::job::quote_identifier;
 use crate::program::{Feed, Namespace, Relation, Sink, Table, View, ddl};
 use crate::sql::{Like, Name, TableDefinition, Token, ViewDefinition, render};
@@ -65,9 +66,11 @@ impl Session<'_> {
         let fixture = (0..3).find_map(|skip| self.step.fixtures.get(&full_name[skip..].join(".")));
         let feed = match fixture {
             Some(fixture) => {
-                let zone = self.settings.get("table.local-time-zone");
-                let clean =
-                    self.fixtures.clean(fixture, &definition, zone.map_or("UTC", |z| &z.value));
+                let zone =
+                    self.settings.get("table.local-time-zone").map_or("UTC", |zone| &zone.value);
+                let locale =
+                    Locale { zone: zone.to_owned(), composes_accents: self.composes_accents };
+                let clean = self.fixtures.clean(fixture, &definition, locale);
                 clean.map_or_else(Feed::Unavailable, Feed::Fixture)
             }
             None => {

@@ -4,23 +4,24 @@ mod declarations;
 mod results;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use xxhash_rust::xxh3::Xxh3;
 
 use super::catalog::{Catalog, Namespace, Table};
-use super::settings::{LAB_DEFAULTS, Setting, Settings, is_environment_key};
+use super::settings::{LAB_DEFAULTS, Reach, Setting, Settings};
 use super::{Output, Program, ddl};
 use crate::finding::Finding;
-use crate::fixture::Fixtures;
+use crate::fixture::{Fixtures, compose};
 use crate::job::{Effect, Job, JobStatement, quote_identifier, quote_literal};
 use crate::lab::Step;
-use crate::source::SourceFile;
-use crate::sql::{Kind, Statement, Token, Variables, render, span_of};
+use crate::secrets::Secrets;
+use crate::source::{SourceFile, Span};
+use crate::sql::{Kind, Statement, Token, TokenKind, Variables, render, span_of};
 
 pub(super) struct Session<'a> {
     step: &'a Step,
+    variables: &'a Variables,
     fixtures: &'a mut Fixtures,
     job: Job,
     outputs: Vec<Output>,
@@ -29,8 +30,11 @@ pub(super) struct Session<'a> {
     namespace: Namespace,
     default_databases: BTreeMap<String, String>,
     has_namespaces: bool,
+    composes_accents: bool,
     tables: Vec<Declared>,
-    data_paths: Vec<PathBuf>,
+    sources: Vec<Arc<Table>>,
+    secrets: Secrets,
+    warnings: Vec<Finding>,
     sql_hash: Xxh3,
 }
 
@@ -44,51 +48,76 @@ struct Declared {
 }
 
 impl<'a> Session<'a> {
-    pub fn new(step: &'a Step, fixtures: &'a mut Fixtures) -> Result<Self, Finding> {
+    pub fn new(
+        step: &'a Step,
+        variables: &'a Variables,
+        fixtures: &'a mut Fixtures,
+    ) -> Result<Self, Finding> {
         let statements = LAB_DEFAULTS.map(|(key, value)| JobStatement::set(key, value)).into();
         let jars = step.jars.iter().map(|jar| ddl::absolute(jar)).collect::<Result<_, _>>()?;
         Ok(Self {
             step,
+            variables,
             fixtures,
-            job: Job { name: step.name.clone(), statements, jars, undo: None },
+            job: Job {
+                name: step.name.clone(),
+                statements,
+                jars,
+                undo: None,
+                parallelism: 1,
+                needs_exact_cells: false,
+            },
             outputs: Vec::new(),
             settings: Settings::new(),
             catalog: Arc::default(),
             namespace: Namespace::default(),
             default_databases: BTreeMap::new(),
             has_namespaces: false,
+            composes_accents: true,
             tables: Vec::new(),
-            data_paths: Vec::new(),
+            sources: Vec::new(),
+            secrets: Secrets::default(),
+            warnings: Vec::new(),
             sql_hash: Xxh3::new(),
         })
     }
 
-    pub fn finish(self, script: Arc<SourceFile>, variables: Variables) -> Program {
+    pub fn run(
+        mut self,
+        statements: Vec<Statement>,
+        script: Arc<SourceFile>,
+    ) -> Result<Program, Finding> {
+        let mut tokens = statements.iter().flat_map(|statement| &statement.tokens);
+        self.composes_accents =
+            tokens.all(|token| token.kind != TokenKind::Text || compose(&token.text) == token.text);
+
+        statements.into_iter().try_for_each(|statement| self.execute(statement))?;
+        Ok(self.finish(script))
+    }
+
+    fn finish(self, script: Arc<SourceFile>) -> Program {
         let can_be_undone =
             !self.has_namespaces && self.job.jars.is_empty() && self.catalog.functions.is_empty();
         Program {
             script,
             job: Job { undo: can_be_undone.then(|| self.catalog.drop_statements()), ..self.job },
             outputs: self.outputs,
-            data_paths: self.data_paths,
+            sources: self.sources,
             tables: self.tables.into_iter().map(|declared| declared.table).collect(),
-            variables,
+            variables: self.variables.clone(),
+            secrets: self.secrets,
+            warnings: self.warnings,
             sql_hash: self.sql_hash.digest(),
         }
     }
 
-    pub fn execute(&mut self, Statement { kind, tokens }: Statement) -> Result<(), Finding> {
+    fn execute(&mut self, Statement { kind, tokens }: Statement) -> Result<(), Finding> {
         for token in &tokens {
             self.hash(token.span.text());
         }
         let span = span_of(&tokens);
         match kind {
-            Kind::Set { key, .. } if is_environment_key(&key) => {}
-            Kind::Set { key, value } => {
-                self.require(&tokens)?;
-                self.job.statements.push(JobStatement::set(&key, &value));
-                self.settings.insert(key, Setting { value, span });
-            }
+            Kind::Set { key, value } => self.set(key, value, &tokens, span)?,
             Kind::Reset { key } => self.reset(key.as_deref()),
             Kind::CreateTable { table, temporary, if_not_exists, like, query } => {
                 if self.is_new(&table.name, temporary, if_not_exists)? {
@@ -165,6 +194,7 @@ impl<'a> Session<'a> {
             if token.span.text().contains("${") {
                 self.hash(&token.text);
             }
+            self.variables.collect_secrets(&token.span, &mut self.secrets);
         }
         Ok(())
     }
@@ -179,11 +209,49 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
+    fn set(
+        &mut self,
+        key: String,
+        value: String,
+        tokens: &[Token],
+        span: Span,
+    ) -> Result<(), Finding> {
+        let reach = Reach::of(&key);
+        if reach == Reach::Deployment {
+            return Ok(());
+        }
+
+        self.require(tokens)?;
+        if reach == Reach::Local {
+            self.job.statements.push(JobStatement::set(&key, &value));
+        } else {
+            let message = format!(
+                "`{key}` is not sent to Flink, because it is not known to stay on this machine"
+            );
+            self.warnings.push(Finding::warning("setting-not-sent", message).at(&span));
+        }
+
+        if matches!(&*key, "parallelism.default" | "table.exec.resource.default-parallelism") {
+            self.widen(&value);
+        }
+        self.settings.insert(key, Setting { value, span });
+        Ok(())
+    }
+
+    /// Notes a parallelism that the script asks for.
+    fn widen(&mut self, parallelism: &str) {
+        self.job.parallelism = self.job.parallelism.max(parallelism.parse().unwrap_or(1));
+    }
+
     /// Resets keys one by one, because a bare `RESET` would also undo the engine's own settings.
     fn reset(&mut self, only: Option<&str>) {
         let keys = self.settings.keys().filter(|key| only.is_none_or(|only| only == *key));
         for key in keys.cloned().collect::<Vec<_>>() {
             self.settings.remove(&key);
+            if Reach::of(&key) != Reach::Local {
+                continue;
+            }
+
             self.job.statements.push(match LAB_DEFAULTS.iter().find(|default| default.0 == key) {
                 Some((key, value)) => JobStatement::set(key, value),
                 None => JobStatement::reset(&key),

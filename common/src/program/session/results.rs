@@ -7,7 +7,7 @@ use super::{Declared, Session};
 use crate::finding::Finding;
 use crate::job::{Effect, JobStatement};
 use crate::program::references::references;
-use crate::program::{Feed, Output, Relation, Sink, Table, ddl, sink};
+use crate::program::{Feed, Output, Relation, Sink, Table, ddl, hints, sink};
 use crate::source::Span;
 use crate::sql::{Insert, Token, TokenKind, render, span_of};
 
@@ -46,7 +46,7 @@ impl Session<'_> {
         sink: Option<Sink>,
     ) -> Result<(), Finding> {
         self.require(&query)?;
-        self.open_tables(&query)?;
+        let reads = self.open_tables(&query)?;
         self.job.statements.push(JobStatement::new(Effect::Queries, render(&query)));
         let stem = match &sink {
             Some(sink) => format!("{}.{}", self.step.name, sink.name.replace(['/', '\\'], "_")),
@@ -61,29 +61,34 @@ impl Session<'_> {
         };
         let (settings, catalog) = (self.settings.clone(), Arc::clone(&self.catalog));
         let namespace = self.namespace.clone();
-        self.outputs.push(Output { name, query, span, settings, catalog, namespace, sink });
+        self.outputs.push(Output { name, query, span, settings, catalog, namespace, sink, reads });
         Ok(())
     }
 
-    /// Connects each table that `query` reads, through any views, to its feed.
-    fn open_tables(&mut self, query: &[Token]) -> Result<(), Finding> {
+    /// Connects each table that `query` reads, through any views, to its feed. Returns those
+    /// tables and views.
+    fn open_tables(&mut self, query: &[Token]) -> Result<Vec<Relation>, Finding> {
         let (catalog, namespace) = (Arc::clone(&self.catalog), self.namespace.clone());
-        let mut seen_views = HashSet::new();
+        let (mut seen_views, mut seen_tables) = (HashSet::new(), HashSet::new());
+        let mut reads = Vec::new();
+
         let mut pending = vec![(query, &namespace)];
         while let Some((query, namespace)) = pending.pop() {
             for reference in references(query) {
-                match catalog.find(namespace, &reference.parts) {
-                    Some(Relation::View(view)) if seen_views.insert(Arc::as_ptr(view)) => {
+                let Some(relation) = catalog.find(namespace, &reference.parts) else { continue };
+                match relation {
+                    Relation::View(view) if seen_views.insert(Arc::as_ptr(view)) => {
                         pending.push((&view.definition.query, &view.namespace));
                     }
-                    Some(Relation::Table(table)) => {
+                    Relation::Table(table) if seen_tables.insert(Arc::as_ptr(table)) => {
                         self.open_table(table, &span_of(&query[reference.tokens]))?;
                     }
-                    _ => {}
+                    _ => continue,
                 }
+                reads.push(relation.clone());
             }
         }
-        Ok(())
+        Ok(reads)
     }
 
     fn open_table(&mut self, table: &Arc<Table>, span: &Span) -> Result<(), Finding> {
@@ -99,14 +104,14 @@ impl Session<'_> {
         }
         let (statement, temporary) = (declared.statement, declared.temporary);
         let definition = &table.definition;
-        match &table.feed {
-            Feed::Unavailable(reason) => return Err(reason.clone()),
-            Feed::Fixture(file) => self.data_paths.push(file.original.clone()),
-            Feed::Direct(path) => self.data_paths.push(path.clone()),
-            Feed::Generated => {}
+        if let Feed::Unavailable(reason) = &table.feed {
+            return Err(reason.clone());
         }
+
+        self.sources.push(Arc::clone(table));
         if !matches!(table.feed, Feed::Fixture(_)) {
             self.require(definition.options.iter().map(|option| &option.value))?;
+            self.widen(&definition.option_value("scan.parallelism").unwrap_or_default());
         }
         let path = definition.option("path").map_or(span, |option| &option.span);
         self.job.statements[statement] =
@@ -115,7 +120,7 @@ impl Session<'_> {
     }
 
     /// An `OPTIONS` hint could point a table at a real system. It is dropped where the table's
-    /// connector is replaced, and elsewhere may not change the connector or the path.
+    /// connector is replaced, and elsewhere may change only how rows are read.
     pub(super) fn without_connector_hints(&self, query: Vec<Token>) -> Result<Vec<Token>, Finding> {
         let is_replaced = |parts: &[String]| match self.catalog.find(&self.namespace, parts) {
             Some(Relation::Table(table)) => {
@@ -127,16 +132,12 @@ impl Session<'_> {
         let after_replaced: HashSet<usize> = replaced.map(|table| table.tokens.end).collect();
         let mut kept = Vec::with_capacity(query.len());
         for (index, token) in query.into_iter().enumerate() {
-            let hint = (token.kind == TokenKind::Hint).then(|| token.text.to_lowercase());
-            match hint.filter(|hint| hint.contains("options")) {
-                Some(_) if after_replaced.contains(&index) => {}
-                Some(hint) if ["connector", "path", "&"].iter().any(|word| hint.contains(word)) => {
-                    let message = "a hint may not change a table's connector or path";
-                    return Err(Finding::error("refused-statement", message)
-                        .at(&token.span)
-                        .help("put it in the CREATE TABLE, or give the table a fixture"));
-                }
-                _ => kept.push(token),
+            if token.kind != TokenKind::Hint {
+                kept.push(token);
+            } else if !(after_replaced.contains(&index)
+                && token.text.to_lowercase().contains("options"))
+            {
+                kept.push(hints::checked(&token)?);
             }
         }
         Ok(kept)

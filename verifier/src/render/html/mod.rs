@@ -148,12 +148,12 @@ pub fn page(title: &str, results: &Results, cases: &[Case]) -> String {
                 let _ = write!(
                     sections,
                     "<pre class=\"sql\" tabindex=\"0\">{}</pre>",
-                    escape(statement(output).text())
+                    escape(&statement(output).masked())
                 );
             }
             let Ok((query, answer)) = prediction.known() else { continue };
-            if case.is_some_and(|case| case.variables().has_secrets()) {
-                sections += "<p class=\"hint\">This step takes values from the environment, so its rows are left out.</p>";
+            if case.is_some_and(|case| !case.secrets().is_empty()) {
+                sections += "<p class=\"hint\">This step sends a secret to Flink, so its rows are left out.</p>";
                 continue;
             }
             if let Some(timeline) = timeline(&output.name, query, answer) {

@@ -1,0 +1,122 @@
+//! Finds the values of secret options in a script or a manifest.
+//!
+//! It reads text and not tokens, because the lines that get quoted most are those that do not parse.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{MASK, SENSITIVE_KEYS};
+
+/// In each of its alternatives, the one group is the value.
+static SECRET: LazyLock<Regex> = LazyLock::new(|| {
+    let word = SENSITIVE_KEYS.map(regex::escape).join("|");
+    let key = format!(r"[\w.-]*(?:{word})[\w.-]*");
+    let gap = r"(?:\s|/\*(?s:.)*?\*/|--[^\n]*\n)*";
+    let quote = r#"(?:['"`]|‘|’|“|”)"#;
+    let quoted = r#"(?:E'((?:[^'\\]|\\.|'')*)|(?:U&)?'((?:[^']|'')*)|"((?:[^"\\\n]|\\.)*))"#;
+    let bare = r#"([^\s,;)]+)"#;
+
+    let alternatives = [
+        // 'password' = 'value', also with the wrong quotes or with no sign between the two.
+        format!(r"{quote} *{key} *{quote}{gap}(?:[=:]+{gap}(?:{quoted}|{bare})|{quoted})"),
+        // SET password = value
+        format!(r"\bSET\s+{key}\s*=\s*(?:{quoted}|{bare})"),
+        // PASSWORD = "value" in lab.toml
+        format!(r#"{key} *= *"((?:[^"\\\n]|\\.)*)"#),
+        // jdbc:mysql://host/db?password=value
+        format!(r#"[?&;]{key}=([^'"&;\s]+)"#),
+        // mongodb://user:value@host
+        r#"://[^/\s:@'"]*:([^/\s'"]+)@"#.to_owned(),
+    ];
+    let pattern = format!("(?i){}", alternatives.join("|"));
+    regex::RegexBuilder::new(&pattern.replace(r"\w", "a-z0-9_").replace(r"\b", r"(?-u:\b)"))
+        .build()
+        .expect("the pattern is valid")
+});
+
+/// In the order of the text.
+pub(crate) fn secret_ranges(text: &str) -> Vec<Range<usize>> {
+    // Most files have none, and are then spared the time that the pattern takes to compile.
+    let lower = text.to_ascii_lowercase();
+    let has_key = SENSITIVE_KEYS.iter().any(|key| lower.contains(key));
+    let has_login = text.contains("://") && text.contains('@');
+    if !has_key && !has_login {
+        return Vec::new();
+    }
+
+    SECRET
+        .captures_iter(text)
+        .filter_map(|found| found.iter().skip(1).flatten().next())
+        .map(|value| value.range())
+        .filter(|range| !range.is_empty())
+        .collect()
+}
+
+/// `text[range]` with each secret masked. Its line breaks stay, so that lines keep their numbers.
+pub(crate) fn mask(text: &str, secrets: &[Range<usize>], range: Range<usize>) -> String {
+    let mut masked = String::new();
+    let mut at = range.start;
+
+    for secret in secrets {
+        let (start, end) = (secret.start.max(at), secret.end.min(range.end));
+        if start >= end || is_one_variable(&text[secret.clone()]) {
+            continue;
+        }
+
+        masked += &text[at..start];
+        masked += MASK;
+        masked.extend(text[start..end].matches('\n'));
+        at = end;
+    }
+
+    masked + &text[at..range.end]
+}
+
+/// `${NAME}` gives nothing away.
+fn is_one_variable(value: &str) -> bool {
+    let name = value.strip_prefix("${").and_then(|rest| rest.strip_suffix('}'));
+    name.is_some_and(crate::sql::is_variable_name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn masked(text: &str) -> String {
+        mask(text, &secret_ranges(text), 0..text.len())
+    }
+
+    #[test]
+    fn a_secret_is_masked_however_it_is_written() {
+        for (text, expected) in [
+            ("('password'='hunter2', 'a' = 'b')", "('password'='******', 'a' = 'b')"),
+            ("'x.PassWord' = /* old */ 'it''s'", "'x.PassWord' = /* old */ '******'"),
+            ("'sasl.jaas.config' =\n'one\ntwo'", "'sasl.jaas.config' =\n'******\n'"),
+            ("-- 'password' = 'old'", "-- 'password' = '******'"),
+            ("\"password\": \"hunter2\",", "\"password\": \"******\","),
+            ("'password' 'hunter2'", "'password' '******'"),
+            ("'password' = hunter2)", "'password' = ******)"),
+            ("'password' = 'never closed", "'password' = '******"),
+            ("'token' = E'a\\'b' ,", "'token' = E'******' ,"),
+            ("SET s3.secret-key=hunter2;", "SET s3.secret-key=******;"),
+            ("DB_PASSWORD = \"hunter2", "DB_PASSWORD = \"******"),
+            ("'jdbc:x://h/d?password=hunter2&a=b'", "'jdbc:x://h/d?password=******&a=b'"),
+            ("'mongodb://ann:hunter2@h:1/d'", "'mongodb://ann:******@h:1/d'"),
+        ] {
+            assert_eq!(masked(text), expected);
+        }
+    }
+
+    #[test]
+    fn other_text_stays() {
+        for text in [
+            "SELECT token FROM t WHERE token = 'abc' AND kind IN ('password', 'pin')",
+            "'password' = '${DB_PASSWORD}'",
+            "'url' = 'jdbc:mysql://host:3306/db', 'user' = 'a@b'",
+        ] {
+            assert_eq!(masked(text), text);
+        }
+    }
+}

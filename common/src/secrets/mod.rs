@@ -1,0 +1,68 @@
+//! Passwords and their like, which stay out of all that we print or save.
+
+mod in_source;
+mod values;
+
+pub(crate) use in_source::{mask, secret_ranges};
+pub use values::{Placeholders, Secrets};
+
+/// What Flink shows in place of a sensitive value.
+pub const MASK: &str = "******";
+
+/// An option is secret if its key holds one of these. All but the last two are Flink's own list,
+/// `GlobalConfiguration.SENSITIVE_KEYS`.
+pub const SENSITIVE_KEYS: [&str; 13] = [
+    "password",
+    "secret",
+    "fs.azure.account.key",
+    "apikey",
+    "api-key",
+    "auth-params",
+    "service-key",
+    "token",
+    "basic-auth",
+    "jaas.config",
+    "http-headers",
+    "access-key",
+    "private-key",
+];
+
+/// Whether a variable's name says that it holds a secret, as `DB_PASS` and `apiToken` do.
+pub(crate) fn is_secret_name(name: &str) -> bool {
+    const WORDS: [&str; 10] = [
+        "auth",
+        "credential",
+        "credentials",
+        "key",
+        "pass",
+        "passphrase",
+        "passwd",
+        "pw",
+        "pwd",
+        "salt",
+    ];
+
+    // The shell keeps the working folder in it.
+    if name == "PWD" {
+        return false;
+    }
+
+    let name = name.to_lowercase().replace(['_', '.'], "-");
+    SENSITIVE_KEYS.iter().any(|key| name.contains(&key.replace('.', "-")))
+        || name.split('-').any(|word| WORDS.contains(&word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_tells_a_secret() {
+        for name in ["TOKEN", "DB_PASS", "apiKey", "KAFKA_JAAS_CONFIG", "MYSQL_PWD", "hash.salt"] {
+            assert!(is_secret_name(name), "{name}");
+        }
+        for name in ["REGION", "MIN", "PWD", "PASSENGERS", "KEYWORD", "AUTHOR"] {
+            assert!(!is_secret_name(name), "{name}");
+        }
+    }
+}

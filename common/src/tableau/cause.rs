@@ -1,0 +1,82 @@
+//! Why a transcript ends in an error. Only some errors are Flink's answer to the SQL.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Cause {
+    /// Flink refused the SQL, or the job failed on its data.
+    Rejected,
+    TimedOut,
+    /// The engine ended while it ran this step alone.
+    Crashed,
+    /// There were too few slots or network buffers, or a TaskManager was lost.
+    NoResources,
+    /// A cluster cannot see a source file.
+    Unreachable,
+    /// The result could not be had whole.
+    Unreadable,
+}
+
+/// How each of our own reasons starts. Flink's start with the name of a Java class.
+const OPENINGS: [(Cause, &str); 5] = [
+    (Cause::TimedOut, "the step timed out"),
+    (Cause::Crashed, "the step brought the engine down"),
+    (Cause::NoResources, "the step could not start"),
+    (Cause::Unreachable, "the cluster"),
+    (Cause::Unreadable, "the result cannot be read"),
+];
+
+/// Flink's own words for a lack of resources.
+const LACKS: &[&str] = &[
+    "java.util.concurrent.TimeoutException: Timeout has occurred",
+    "NoResourceAvailableException",
+    "java.io.IOException: Insufficient number of network buffers",
+    "java.io.IOException: Timeout triggered when requesting exclusive buffers",
+    "java.lang.OutOfMemoryError",
+    "MemoryAllocationException",
+    "TaskManager with id",
+];
+
+impl Cause {
+    /// `reason` is what follows `[ERROR]`.
+    pub fn of(reason: &str) -> Self {
+        let first = reason.lines().next().unwrap_or_default();
+        if let Some((cause, _)) = OPENINGS.iter().find(|(_, opening)| first.starts_with(opening)) {
+            return *cause;
+        }
+
+        if LACKS.iter().any(|words| first.contains(words)) {
+            Self::NoResources
+        } else {
+            Self::Rejected
+        }
+    }
+
+    /// A reason of our own, which [`Cause::of`] knows again. `rest` goes on from its first words.
+    pub fn explain(self, rest: &str) -> String {
+        let opening = OPENINGS.iter().find(|(cause, _)| *cause == self).map_or("", |found| found.1);
+        format!("{opening}{rest}")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_reason_of_our_own_is_known_again() {
+        for (cause, _) in OPENINGS {
+            assert_eq!(Cause::of(&cause.explain(": and so on")), cause);
+        }
+    }
+
+    #[test]
+    fn a_lack_of_resources_is_no_rejection() {
+        let slots = "org.apache.flink.runtime.jobmanager.scheduler.NoResourceAvailableException: Could not acquire the minimum required resources.";
+        let buffers = "java.io.IOException: Insufficient number of network buffers: required 33, but only 0 available.";
+        let cast = "java.lang.NumberFormatException: For input string: 'the step timed out'";
+
+        assert_eq!([slots, buffers].map(Cause::of), [Cause::NoResources; 2]);
+        assert_eq!(Cause::of(cast), Cause::Rejected);
+    }
+}

@@ -1,0 +1,116 @@
+//! Where the rows went, for an empty result that the oracle cannot follow.
+
+use common::files;
+use common::finding::{Finding, counted};
+use common::program::{Feed, Output, Relation, Table};
+use common::sql::{ColumnKind, Token};
+use itertools::Itertools;
+
+const WINDOWS: [&str; 4] = ["TUMBLE", "HOP", "CUMULATE", "SESSION"];
+const FILTERS: [&str; 10] = [
+    "WHERE",
+    "JOIN",
+    "HAVING",
+    "QUALIFY",
+    "MATCH_RECOGNIZE",
+    "UNNEST",
+    "LATERAL",
+    "EXCEPT",
+    "INTERSECT",
+    "LIMIT",
+];
+const SHOWN: usize = 8;
+
+/// `changes` is how many rows Flink printed, which then cancel out. None if no table has a row.
+pub(super) fn explain_empty(output: &Output, changes: usize) -> Option<Finding> {
+    let (mut tables, mut queries) = (Vec::new(), vec![&output.query]);
+    for relation in &output.reads {
+        match relation {
+            Relation::Table(table) => tables.push(&**table),
+            Relation::View(view) => queries.push(&view.definition.query),
+        }
+    }
+
+    let filled = tables.iter().filter(|table| has_rows(table));
+    let filled = filled.map(|table| format!("`{}`", table.definition.name.last())).join(" and ");
+    if filled.is_empty() {
+        return None;
+    }
+
+    let warning = |why: &str| {
+        Finding::warning(
+            "no-rows",
+            format!("the result has no rows, though there are some in {filled}: {why}"),
+        )
+    };
+    if changes > 0 {
+        let why = format!("Flink sent {}, which take every row back", counted(changes, "change"));
+        return Some(warning(&why).at(&output.span));
+    }
+
+    let on_processing_time =
+        queries.iter().find_map(|query| processing_time_window(query, &tables));
+    if let Some(window) = on_processing_time {
+        let finding = warning(
+            "they are still in this window, as the input ends before its processing time is up",
+        );
+        return Some(finding.at(&window.span).help("test it with a window on event time"));
+    }
+
+    let can_drop = |token: &&Token| WINDOWS.iter().chain(&FILTERS).any(|word| token.is(word));
+    let suspects = queries
+        .iter()
+        .rev()
+        .flat_map(|query| query.iter().filter(can_drop))
+        .take(SHOWN)
+        .collect_vec();
+    let finding = match suspects[..] {
+        [] => warning("Flink's reader or a function has dropped them").at(&output.span),
+        [only] => warning("they are lost here").at(&only.span),
+        _ => warning("they are lost at one of these places")
+            .at(&output.span)
+            .details(suspects.into_iter().map(place).collect()),
+    };
+    Some(finding.help("an empty result tests little: add rows that get through"))
+}
+
+fn has_rows(table: &Table) -> bool {
+    let path = match &table.feed {
+        Feed::Direct(path) => path,
+        Feed::Fixture(file) => &file.path,
+        Feed::Generated => return true,
+        Feed::Unavailable(_) => return false,
+    };
+
+    let all = files::source_files(path).unwrap_or_default();
+    all.iter().any(|file| files::regular_file_size(file).is_ok_and(|size| size > 0))
+}
+
+fn processing_time_window<'q>(query: &'q [Token], tables: &[&Table]) -> Option<&'q Token> {
+    let is_processing_time = |token: &Token| {
+        let mut columns = tables.iter().flat_map(|table| &table.definition.columns);
+        columns.any(|column| match &column.kind {
+            ColumnKind::Computed(expression) => {
+                column.name == token.value() && expression[0].is("PROCTIME")
+            }
+            _ => false,
+        })
+    };
+
+    let calls = query.iter().tuple_windows().filter(|(name, open, _)| {
+        open.is("(") && (name.is("DESCRIPTOR") || WINDOWS.iter().any(|window| name.is(window)))
+    });
+    calls
+        .into_iter()
+        .find(|(_, _, time)| time.is("PROCTIME") || is_processing_time(time))
+        .map(|(name, ..)| name)
+}
+
+fn place(token: &Token) -> String {
+    format!(
+        "{}:{}  {}",
+        token.span.file.path.display(),
+        token.span.line(),
+        token.text.to_uppercase()
+    )
+}

@@ -1,0 +1,78 @@
+//! A result as a pin sees it: without its ignored columns, and with its order if it has one.
+
+use common::program::{Output, SortKey};
+use common::sql::{DataType, Field};
+use itertools::Itertools;
+use oracle::Value;
+
+use crate::case::Case;
+use crate::seen::Seen;
+
+pub(super) struct Subject<'a> {
+    pub seen: &'a Seen,
+    /// The columns of `seen` that are pinned.
+    pub columns: Vec<usize>,
+    /// Each row's place under the query's `ORDER BY`, from 1. Rows that tie share a place.
+    pub places: Option<Vec<i64>>,
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(output: &Output, seen: &'a Seen, case: &Case) -> Self {
+        let is_pinned = |field: &Field| !case.step.ignore_columns.contains(&field.name);
+        let columns = seen.fields.iter().positions(is_pinned).collect_vec();
+
+        let mut keys = output.sort_keys(&seen.names(), seen.mode);
+        let is_ignored =
+            |key: &SortKey| matches!(key, SortKey::Column(key) if !columns.contains(key));
+        keys.truncate(keys.iter().position(is_ignored).unwrap_or(keys.len()));
+
+        let is_ordered = !keys.is_empty() && output.sink.is_none();
+        Self { seen, columns, places: is_ordered.then(|| places(seen, &keys)) }
+    }
+
+    pub fn fields(&self) -> Vec<Field> {
+        self.columns.iter().map(|column| self.seen.fields[*column].clone()).collect()
+    }
+
+    /// The pin's column for [`Subject::places`], under a name that the result does not use.
+    pub fn order_field(&self) -> Field {
+        let mut name = "_order".to_owned();
+        while self.seen.column(&name).is_some() {
+            name.insert(0, '_');
+        }
+        Field::new(name, DataType::BigInt)
+    }
+
+    /// Whether the rows could come in a wrong order at all.
+    pub fn has_order(&self) -> bool {
+        self.places.as_ref().and_then(|places| places.last()).is_some_and(|last| *last > 1)
+    }
+}
+
+fn places(seen: &Seen, keys: &[SortKey]) -> Vec<i64> {
+    // Under a key that is not shown, no tie can be seen.
+    let is_tie = |row: usize, key: &SortKey| match *key {
+        SortKey::Column(column) => {
+            rounded(seen.rows.cell(row, column).into_owned())
+                == rounded(seen.rows.cell(row - 1, column).into_owned())
+        }
+        SortKey::Hidden => false,
+    };
+
+    let mut place = 0;
+    let next = |row: usize| {
+        if row == 0 || !keys.iter().all(|key| is_tie(row, key)) {
+            place += 1;
+        }
+        place
+    };
+    (0..seen.rows.len()).map(next).collect()
+}
+
+/// The last digits of a sum of doubles differ between runs, so a pin compares twelve.
+pub(super) fn rounded(value: Value) -> Value {
+    match value {
+        Value::Double(number) => format!("{number:.11e}").parse().map_or(value, Value::Double),
+        _ => value,
+    }
+}
