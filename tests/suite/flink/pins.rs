@@ -6,7 +6,7 @@ use super::{HOME, IMAGE};
 use crate::support::{Folder, Ran};
 
 /// Keeps the oracle from judging a query.
-const UNJUDGED: &str = "FROM t CROSS JOIN UNNEST(ARRAY[1]) AS u (one)";
+const UNJUDGED: &str = "FROM t CROSS JOIN UNNEST(ARRAY[1]) AS u (item)";
 const BATCH: &str = "SET 'execution.runtime-mode' = 'batch';";
 
 /// Each step, with its query as it is pinned and after a change that must fail the pin.
