@@ -77,7 +77,7 @@ impl Error {
         let lines: Vec<&str> =
             log.lines().filter(|line| !line.trim().is_empty() && !is_frame(line)).collect();
         let complains = |line: &&str| {
-            ["ERROR", "error", "Error", "Exception", "FATAL", "SIGNAL"]
+            ["ERROR", "error:", "Error", "Exception", "FATAL", "SIGNAL"]
                 .iter()
                 .any(|word| line.contains(word))
         };

@@ -35,6 +35,8 @@ const LACKS: &[&str] = &[
     "java.lang.OutOfMemoryError",
     "MemoryAllocationException",
     "TaskManager with id",
+    "The TaskExecutor is shutting down",
+    "Connection unexpectedly closed by remote task manager",
 ];
 
 impl Cause {
@@ -74,9 +76,11 @@ mod tests {
     fn a_lack_of_resources_is_no_rejection() {
         let slots = "org.apache.flink.runtime.jobmanager.scheduler.NoResourceAvailableException: Could not acquire the minimum required resources.";
         let buffers = "java.io.IOException: Insufficient number of network buffers: required 33, but only 0 available.";
+        let lost =
+            "org.apache.flink.util.FlinkExpectedException: The TaskExecutor is shutting down.";
         let cast = "java.lang.NumberFormatException: For input string: 'the step timed out'";
 
-        assert_eq!([slots, buffers].map(Cause::of), [Cause::NoResources; 2]);
+        assert_eq!([slots, buffers, lost].map(Cause::of), [Cause::NoResources; 3]);
         assert_eq!(Cause::of(cast), Cause::Rejected);
     }
 }

@@ -14,6 +14,8 @@ use crate::engine::{Ran, unique_name};
 use crate::error::{Context, Error, Fault, Result};
 
 const PROMPT: &str = "Flink SQL> ";
+/// The client's JVM is ending. It may still answer a few statements, with tables that are cut short.
+const FAREWELL: &str = "Shutting down the session...";
 /// A streaming table pads all text to this width, so it starts small and grows when a value is cut.
 const WIDTHS: [usize; 4] = [48, 512, 16 << 10, 1 << 20];
 
@@ -85,10 +87,8 @@ impl Session {
                 let start = printed.len();
                 let has_ended = self.output.read_until(b'\n', &mut printed).await.unwrap_or(0) == 0;
                 let line = String::from_utf8_lossy(&printed[start..]);
-                if has_ended {
-                    return Err(Error::new("sql-client ended before it had run the step")
-                        .fault(Fault::Crash)
-                        .log(&String::from_utf8_lossy(&printed)));
+                if has_ended || line.trim_end() == FAREWELL {
+                    return Err(ended_early(&String::from_utf8_lossy(&printed)));
                 } else if line.contains("Exception") && line.contains(&marker) {
                     return String::from_utf8(printed).cannot("read what sql-client printed");
                 }
@@ -229,6 +229,12 @@ impl<H: Send> Pool<H> {
             launcher.end(handle).await;
         }
     }
+}
+
+fn ended_early(printed: &str) -> Error {
+    // What stands before the last prompt is the banner, and the echo of statements that went well.
+    let last = printed.rsplit(PROMPT).next().unwrap_or_default();
+    Error::new("sql-client ended before it had run the step").fault(Fault::Crash).log(last)
 }
 
 fn first_cause(printed: &str) -> Option<Cause> {
