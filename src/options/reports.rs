@@ -54,6 +54,30 @@ impl Report<'_> {
     }
 }
 
+/// For a command line that does not parse: marks the earlier reports that it names as failed.
+pub fn withdraw_named(arguments: &[String], problem: &str) {
+    let words: Vec<&str> = arguments
+        .iter()
+        .flat_map(|argument| match argument.split_once('=') {
+            Some((option, value)) if option.starts_with("--") => vec![option, value],
+            _ => vec![argument.as_str()],
+        })
+        .collect();
+
+    for pair in words.windows(2) {
+        let kind = match pair[0] {
+            "--junit" => Kind::Junit,
+            "--html" => Kind::Page,
+            "--csv" => Kind::ClassTable,
+            _ => continue,
+        };
+        let report = Report { kind, path: Path::new(pair[1]) };
+        if report.is_earlier() {
+            report.write_failure(usage(problem));
+        }
+    }
+}
+
 pub struct Reports<'a>(pub Vec<Report<'a>>);
 
 impl Reports<'_> {

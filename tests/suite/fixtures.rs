@@ -125,6 +125,7 @@ fn data_above_the_header_is_never_dropped_as_a_title() {
         (TEXTS, "bob,Paris\nann,Rome\nname,city\nx,y\n", "t.csv:1"),
         (TEXTS, "bob,\nname,city\nx,y\n", "t.csv:1"),
         (TEXTS, &far_above, "t.csv:31"),
+        ("id INT, c STRING", "1,Rome\nid,c,extra\n2,Paris,x\n", "t.csv:1"),
         ("name STRING", "bob\nname\nann\n", "t.csv:1"),
         ("a INT, b INT, c INT", "Counts\n1,,\na,b,c\n4,5,6\n", "t.csv:2"),
     ] {
@@ -140,6 +141,22 @@ fn data_above_the_header_is_never_dropped_as_a_title() {
     ] {
         rows(columns, "t.csv", file, "").exits(0).says("1 row");
     }
+}
+
+#[test]
+fn a_second_header_or_a_ruled_line_is_never_a_row() {
+    for header in ["name,city\n", "\u{feff}name,city\n", "\u{feff}\"name\",\"city\"\n"] {
+        rows(TEXTS, "t.csv", format!("{header}a,b\n{header}c,d\n"), "").exits(0).says("2 rows");
+    }
+
+    for (columns, file, place) in [
+        (TEXTS, "name,city\na,b\nCity,Name\nd,c\n", "t.csv:3"),
+        (TEXTS, "| name | city |\n|---|:---:|\n| a | b |\n", "t.csv:2"),
+        ("name STRING", " name \n------\n a \n(1 row)\n", "t.csv:2"),
+    ] {
+        rows(columns, "t.csv", file, "").exits(2).says(place);
+    }
+    rows(TEXTS, "t.csv", "name,city\n-,-\n---,---\nname,name\n", "").exits(0).says("3 rows");
 }
 
 #[test]
@@ -169,6 +186,7 @@ fn a_point_before_three_digits_is_ambiguous_in_a_whole_number() {
     for file in ["price\tn\n2\t1.000\n", "price,n\n2,1.000\n"] {
         rows(columns, "t.tsv", file, "").exits(2).says("t.tsv:2").says("decimal_mark");
     }
+    rows("n DECIMAL(10, 0)", "t.csv", "n\n2.500\n", "").exits(2).says("decimal_mark");
 
     rows(columns, "t.tsv", "price\tn\n2\t1.000\n", "decimal_mark = ','").says("| 1000 |");
     rows(columns, "t.tsv", "price\tn\n2\t1.000\n2,5\t7\n", "").says("| 1000 |");

@@ -1,4 +1,4 @@
-use crate::support::{Folder, ORDERS, TUMBLE};
+use crate::support::{Folder, ORDERS, Ran, TUMBLE};
 
 fn blessed() -> Folder {
     let lab = Folder::with_query(TUMBLE);
@@ -207,4 +207,39 @@ fn bless_needs_force_for_a_column_of_the_clock() {
     lab.remove("q.expected.csv");
     lab.write("lab.toml", "ignore_columns = ['seen']").run("bless").exits(0);
     assert_eq!(lab.read("q.expected.csv"), "shop\nnorth\nnorth\nnorth\nsouth\n");
+}
+
+/// Pins the rows of `before`, and verifies those of `after`.
+fn after_change(manifest: &str, before: &str, after: &str) -> Ran {
+    let lab = Folder::with_query(before);
+    lab.write("lab.toml", manifest).save_expected("q");
+    lab.run("bless").exits(0);
+    lab.run("verify").exits(0);
+
+    lab.write("q.sql", format!("{ORDERS}{after}")).save_expected("q");
+    lab.run("verify")
+}
+
+#[test]
+fn a_key_that_is_ignored_still_orders_the_rows() {
+    let query = "SET 'execution.runtime-mode' = 'batch'; SELECT order_id, amount FROM orders ORDER BY amount";
+
+    after_change("ignore_columns = ['amount']", &format!("{query};"), &format!("{query} DESC;"))
+        .exits(1)
+        .says("in another order");
+}
+
+#[test]
+fn a_value_that_only_reads_like_the_pinned_one_differs() {
+    for (before, after) in [
+        ("'3/14/2026'", "DATE '2026-03-14'"),
+        ("'9:30'", "TIME '09:30:00'"),
+        ("CAST(16777217 AS DOUBLE)", "CAST(16777217 AS FLOAT)"),
+        ("CAST(0.1 AS FLOAT)", "CAST(0.2 AS FLOAT)"),
+        ("1.234", "1.23"),
+    ] {
+        after_change("", &format!("SELECT {before} AS v;"), &format!("SELECT {after} AS v;"))
+            .exits(1)
+            .says("pin-differs");
+    }
 }

@@ -207,3 +207,18 @@ fn a_password_in_the_sql_reaches_no_report() {
         }
     }
 }
+
+#[test]
+fn a_wrong_command_line_leaves_no_green_report() {
+    let lab = passing_lab();
+    lab.run("verify --junit junit.xml --html page.html").exits(0);
+
+    lab.run("verify --help --junit junit.xml").exits(0);
+    assert!(lab.read("junit.xml").contains("failures=\"0\""));
+
+    lab.run("run-all --timeout soon --junit junit.xml --html=page.html --csv orders.csv").exits(2);
+    assert!(
+        ["junit.xml", "page.html"].iter().all(|file| lab.read(file).contains("nothing has run"))
+    );
+    assert_eq!(lab.read("orders.csv"), crate::support::ROWS);
+}

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{MASK, SENSITIVE_KEYS};
+use super::{MASK, SENSITIVE_KEYS, is_secret_name};
 
 /// In each of its alternatives, the one group is the value.
 static SECRET: LazyLock<Regex> = LazyLock::new(|| {
@@ -26,9 +26,11 @@ static SECRET: LazyLock<Regex> = LazyLock::new(|| {
         // PASSWORD = "value" in lab.toml
         format!(r#"{key} *= *"((?:[^"\\\n]|\\.)*)"#),
         // jdbc:mysql://host/db?password=value
-        format!(r#"[?&;]{key}=([^'"&;\s]+)"#),
-        // mongodb://user:value@host
-        r#"://[^/\s:@'"]*:([^/\s'"]+)@"#.to_owned(),
+        format!(r#"[?&;](?:{key}|pwd|pass|passwd)=(\{{[^}}'\n]*\}}|[^'"&;\s]+)"#),
+        // mongodb://user:value@host, where digits before a slash are a port
+        r#"://[^/\s:@'"]*:([^/\s'"]+|[0-9]*[^0-9/\s'"][^\s'"]*)@"#.to_owned(),
+        // jdbc:oracle:thin:user/value@host
+        r#"jdbc:oracle:[a-z]+:[^/\s:@']+/([^\s']+)@"#.to_owned(),
     ];
     let pattern = format!("(?i){}", alternatives.join("|"));
     regex::RegexBuilder::new(&pattern.replace(r"\w", "a-z0-9_").replace(r"\b", r"(?-u:\b)"))
@@ -36,21 +38,59 @@ static SECRET: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
-/// In the order of the text.
+/// `SET 'pipeline.global-job-parameters' = 'key:value,key:value'`. The group holds the entries.
+static PARAMETERS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"global-job-parameters\s*'?\s*=\s*(?:'((?:[^']|'')*)|([^;]*))")
+        .expect("the pattern is valid")
+});
+
+/// In the order of the text, and none inside another.
 pub(crate) fn secret_ranges(text: &str) -> Vec<Range<usize>> {
-    // Most files have none, and are then spared the time that the pattern takes to compile.
+    let mut ranges = Vec::new();
+
+    // Most files have none, and are then spared the time that the patterns take to compile.
     let lower = text.to_ascii_lowercase();
-    let has_key = SENSITIVE_KEYS.iter().any(|key| lower.contains(key));
-    let has_login = text.contains("://") && text.contains('@');
-    if !has_key && !has_login {
-        return Vec::new();
+    let has_login = (lower.contains("://") || lower.contains("jdbc:")) && lower.contains('@');
+    if has_login
+        || SENSITIVE_KEYS.iter().chain(&["pwd=", "pass=", "passwd="]).any(|key| lower.contains(key))
+    {
+        ranges.extend(groups(&SECRET, text));
+    }
+    if text.contains("global-job-parameters") {
+        ranges.extend(groups(&PARAMETERS, text).flat_map(|list| secret_parameters(text, list)));
     }
 
-    SECRET
+    ranges.retain(|range| !range.is_empty());
+    ranges.sort_by_key(|range| range.start);
+    ranges.dedup_by(|next, earlier| {
+        let overlaps = next.start < earlier.end;
+        if overlaps {
+            earlier.end = earlier.end.max(next.end);
+        }
+        overlaps
+    });
+    ranges
+}
+
+/// The first group of each match.
+fn groups<'a>(pattern: &'a Regex, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
+    pattern
         .captures_iter(text)
-        .filter_map(|found| found.iter().skip(1).flatten().next())
-        .map(|value| value.range())
-        .filter(|range| !range.is_empty())
+        .filter_map(|found| Some(found.iter().skip(1).flatten().next()?.range()))
+}
+
+/// The values in `text[list]` whose names say that they are secret.
+fn secret_parameters(text: &str, list: Range<usize>) -> Vec<Range<usize>> {
+    // A value in quotes may hold a comma.
+    static ENTRY: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"([^,:]+):\s*(?:''(.*?)''|"([^"]*)"|([^,]*))"#).expect("the pattern is valid")
+    });
+
+    let entries = ENTRY.captures_iter(&text[list.clone()]);
+    entries
+        .filter(|entry| is_secret_name(entry[1].trim_matches(|c: char| !c.is_alphanumeric())))
+        .filter_map(|entry| entry.iter().skip(2).flatten().next())
+        .map(|value| list.start + value.start()..list.start + value.end())
         .collect()
 }
 
@@ -104,6 +144,14 @@ mod tests {
             ("DB_PASSWORD = \"hunter2", "DB_PASSWORD = \"******"),
             ("'jdbc:x://h/d?password=hunter2&a=b'", "'jdbc:x://h/d?password=******&a=b'"),
             ("'mongodb://ann:hunter2@h:1/d'", "'mongodb://ann:******@h:1/d'"),
+            ("'amqp://bob:hun/ter2@h'", "'amqp://bob:******@h'"),
+            ("'jdbc:x://h?pwd=hunter2'", "'jdbc:x://h?pwd=******'"),
+            ("'jdbc:x://h;password={a;b};c=d'", "'jdbc:x://h;password=******;c=d'"),
+            ("'jdbc:oracle:thin:ann/hunter2@h:1/d'", "'jdbc:oracle:thin:ann/******@h:1/d'"),
+            (
+                "'pipeline.global-job-parameters' = 'db.pwd:hunter2,a:b, token: ''c,d'''",
+                "'pipeline.global-job-parameters' = 'db.pwd:******,a:b, token: ''******'''",
+            ),
         ] {
             assert_eq!(masked(text), expected);
         }
@@ -114,6 +162,7 @@ mod tests {
         for text in [
             "SELECT token FROM t WHERE token = 'abc' AND kind IN ('password', 'pin')",
             "'password' = '${DB_PASSWORD}'",
+            "'url' = 'http://host:80/users/a@b'",
             "'url' = 'jdbc:mysql://host:3306/db', 'user' = 'a@b'",
         ] {
             assert_eq!(masked(text), text);

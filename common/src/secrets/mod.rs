@@ -42,12 +42,32 @@ pub(crate) fn is_secret_name(name: &str) -> bool {
         "salt",
     ];
 
+    /// Before `KEY`, these name a column.
+    const ROLES: [&str; 12] = [
+        "dedup",
+        "foreign",
+        "group",
+        "join",
+        "message",
+        "order",
+        "partition",
+        "primary",
+        "row",
+        "shard",
+        "sort",
+        "unique",
+    ];
+
     // The shell keeps the working folder in it.
     if name == "PWD" {
         return false;
     }
 
-    let name = name.to_lowercase().replace(['_', '.'], "-");
+    let mut name = name.to_lowercase().replace(['_', '.'], "-");
+    for role in ROLES {
+        name = name.replace(&format!("{role}-key"), role);
+    }
+
     SENSITIVE_KEYS.iter().any(|key| name.contains(&key.replace('.', "-")))
         || name.split('-').any(|word| WORDS.contains(&word))
 }
@@ -61,7 +81,7 @@ mod tests {
         for name in ["TOKEN", "DB_PASS", "apiKey", "KAFKA_JAAS_CONFIG", "MYSQL_PWD", "hash.salt"] {
             assert!(is_secret_name(name), "{name}");
         }
-        for name in ["REGION", "MIN", "PWD", "PASSENGERS", "KEYWORD", "AUTHOR"] {
+        for name in ["REGION", "MIN", "PWD", "PASSENGERS", "KEYWORD", "AUTHOR", "SORT_KEY"] {
             assert!(!is_secret_name(name), "{name}");
         }
     }

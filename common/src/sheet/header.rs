@@ -86,12 +86,17 @@ pub(super) fn place_of(field: &Field, header: &Record) -> Option<usize> {
 
 /// Whether a row that stands above `header` could as well be a row of the table.
 pub(super) fn may_be_data(row: &Record, header: &Record, fields: &[Field]) -> bool {
-    if row.filled() >= fields.len().max(3) {
+    let first = row.cell(0).unwrap_or_default();
+    let names_delimiter = first.starts_with("sep=");
+
+    // As a file with no header would have it, whatever other columns this one names.
+    let is_whole_row = row.filled() == fields.len()
+        && row.width_filled() == fields.len()
+        && row.texts().zip(fields).all(|(text, field)| could_be(text, field));
+    if row.filled() >= fields.len().max(3) || (is_whole_row && fields.len() > 1) {
         return true;
     }
 
-    let first = row.cell(0).unwrap_or_default();
-    let names_delimiter = first.starts_with("sep=");
     let fits = |field: &Field| {
         let cell = place_of(field, header).and_then(|place| row.cell(place));
         cell.is_none_or(|text| could_be(text, field))
@@ -106,6 +111,23 @@ pub(super) fn may_be_data(row: &Record, header: &Record, fields: &[Field]) -> bo
     let is_word_and_null =
         header.filled() == 2 && !first.contains(' ') && fields.iter().all(holds_any_text);
     !is_padded_title || is_word_and_null
+}
+
+/// Whether the row has the header's words in another order or case, as where files were joined.
+pub(super) fn is_other_header(row: &Record, header: &Record) -> bool {
+    let names = |one: &Record, other: &Record| {
+        one.texts().all(|name| other.texts().any(|text| text.eq_ignore_ascii_case(name)))
+    };
+    header.width() > 1 && !row.is_quoted(0) && names(row, header) && names(header, row)
+}
+
+/// Whether the row is the `---` that Markdown and database clients draw under a header.
+pub(super) fn is_rule(row: &Record, header: &Record) -> bool {
+    let is_drawn = |text: &str| text.contains("---") && text.chars().all(|c| "-+:".contains(c));
+    row.line == header.line + 1
+        && !row.is_quoted(0)
+        && row.filled() > 0
+        && row.texts().all(|text| text.is_empty() || is_drawn(text))
 }
 
 fn holds_any_text(field: &Field) -> bool {

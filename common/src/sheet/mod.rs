@@ -163,14 +163,31 @@ impl<'a> Sheet<'a> {
         Ok(false)
     }
 
+    /// Refuses a row that fits the table, and yet is a part of the file's layout.
+    pub fn refuse_layout(&self, record: &Record) -> Result<(), Finding> {
+        let (problem, help) = match &self.header {
+            Some(names) if header::is_other_header(record, names) => (
+                "this row is a second header, and differs from the first",
+                "delete it, and give the rows below it the first header's order",
+            ),
+            Some(names) if header::is_rule(record, names) => (
+                "this row is a ruled line, as in a printed table",
+                "save the table as CSV; if the row is data, put its cells in quotes",
+            ),
+            _ => return Ok(()),
+        };
+        Err(self.refuse(record, problem, help))
+    }
+
     /// As where files were joined. A row that is quoted differently only has the names as values.
     fn repeats_header(&self, record: &Record) -> bool {
-        self.header.as_ref().is_some_and(|header| {
-            header.width() > 1
+        let Some(header) = &self.header else { return false };
+        let is_quoted_alike = |index: usize| header.is_quoted(index) == record.is_quoted(index);
+
+        record.raw().strip_prefix('\u{feff}') == Some(header.raw())
+            || (header.width() > 1
                 && header.texts().eq(record.texts())
-                && (0..header.width())
-                    .all(|index| header.is_quoted(index) == record.is_quoted(index))
-        })
+                && (0..header.width()).all(is_quoted_alike))
     }
 
     fn check(&self, record: &Record) -> Result<(), Finding> {

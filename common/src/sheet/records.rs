@@ -42,6 +42,11 @@ impl Record {
         self.cells.iter().map(|cell| &self.values[cell.value.clone()])
     }
 
+    /// As the file has it.
+    pub(super) fn raw(&self) -> &str {
+        &self.raw
+    }
+
     pub fn filled(&self) -> usize {
         self.texts().filter(|text| !text.is_empty()).count()
     }

@@ -64,6 +64,11 @@ impl DataType {
         matches!(self, Self::TinyInt | Self::SmallInt | Self::Int | Self::BigInt)
     }
 
+    /// Whether it holds only whole numbers.
+    pub fn is_whole(&self) -> bool {
+        self.is_integer() || matches!(self, Self::Decimal(_, 0))
+    }
+
     pub fn is_floating(&self) -> bool {
         matches!(self, Self::Float | Self::Double)
     }

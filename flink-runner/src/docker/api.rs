@@ -184,7 +184,7 @@ pub(super) async fn failure(docker: &Docker, container: &str, role: &str) -> Opt
         Some(query::LogsOptionsBuilder::new().stdout(true).stderr(true).tail("200").build()),
     );
     let log: String =
-        logs.filter_map(async |piece| piece.ok().map(|piece| piece.to_string())).collect().await;
+        logs.map(|piece| piece.map(|piece| piece.to_string()).unwrap_or_default()).collect().await;
     let code = state.exit_code.unwrap_or_default();
     let cause = match (state.oom_killed, code) {
         (Some(true), _) => "ran out of memory".to_owned(),

@@ -199,7 +199,10 @@ pub(crate) fn is_unrepeatable(name: &str) -> bool {
 /// `name` is in upper case for a function that SQL can call, and in lower case for syntax.
 pub(crate) fn call(name: &str, mut arguments: Vec<Expr>, span: &Span) -> Result<Expr> {
     if is_unrepeatable(name) || (name == "UNIX_TIMESTAMP" && arguments.is_empty()) {
-        return Err(not_determined(format!("{name} depends on the clock or on chance"), span));
+        let help = "put its column in `ignore_columns`, and pin the others with `flink-lab bless`";
+        return Err(
+            not_determined(format!("{name} depends on the clock or on chance"), span).help(help)
+        );
     }
     let is_named = |function: &&Function| function.names.split(' ').any(|known| known == name);
     let mut entries = TABLES.into_iter().flatten().filter(is_named).peekable();

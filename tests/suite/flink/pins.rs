@@ -10,7 +10,7 @@ const UNJUDGED: &str = "FROM t CROSS JOIN UNNEST(ARRAY[1]) AS u (item)";
 const BATCH: &str = "SET 'execution.runtime-mode' = 'batch';";
 
 /// Each step, with its query as it is pinned and after a change that must fail the pin.
-const CHANGES: [(&str, &str, &str); 7] = [
+const CHANGES: [(&str, &str, &str); 8] = [
     ("zip", "SELECT zip $", "SELECT CAST(zip AS INT) AS zip $"),
     ("digits", "SELECT '501' AS n $", "SELECT 501 AS n $"),
     ("empty", "SELECT '' AS e, zip $", "SELECT CAST(NULL AS STRING) AS e, zip $"),
@@ -18,6 +18,11 @@ const CHANGES: [(&str, &str, &str); 7] = [
     ("word", "SELECT CAST(NULL AS STRING) AS n $", "SELECT '<NULL>' AS n $"),
     ("judged", "SELECT TRIM(k) AS k FROM t", "SELECT k FROM t"),
     ("order", "@ SELECT k, zip $ ORDER BY zip", "@ SELECT k, zip $ ORDER BY zip DESC"),
+    (
+        "shadowed",
+        "@ SELECT k, 0 AS zip $ ORDER BY t.zip",
+        "@ SELECT k, 0 AS zip $ ORDER BY t.zip DESC",
+    ),
 ];
 
 fn write_step(lab: &Folder, name: &str, query: &str) {

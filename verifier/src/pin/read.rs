@@ -133,10 +133,11 @@ impl<'a> Reader<'a> {
         Ok(value.unwrap_or_else(|| Value::text(text)))
     }
 
-    /// Whether a cell that could be read as a number or a boolean was pinned as text.
+    /// Whether a cell that could be read as its column's type was pinned as text.
     fn is_text(&self, text: &str, is_quoted: bool, data_type: &DataType) -> bool {
         if !data_type.is_number() && *data_type != DataType::Boolean {
-            return false;
+            // People put quotes around dates, so only another spelling than Flink's counts.
+            return is_quoted && !text.contains(',') && Value::parse(text, data_type).is_none();
         }
 
         let has_leading_zero =
@@ -157,14 +158,14 @@ impl<'a> Reader<'a> {
         delimiter: u8,
     ) -> Result<Option<Value>, Finding> {
         // Between commas, a number that reads as it stands can mean nothing else.
-        let plain = Value::parse(text, data_type);
+        let plain = exactly(text, data_type);
         let Some(reading) =
             (plain.is_none() || delimiter != b',').then(|| sheet::read_number(text)).flatten()
         else {
             return Ok(plain);
         };
 
-        let usual = match (data_type.is_integer(), text.contains(','), delimiter == b';') {
+        let usual = match (data_type.is_whole(), text.contains(','), delimiter == b';') {
             (false, true, true) => Some(DecimalMark::Comma),
             (false, ..) | (true, true, false) => Some(DecimalMark::Point),
             (true, ..) => None,
@@ -176,7 +177,7 @@ impl<'a> Reader<'a> {
         })?;
 
         let by_value = if data_type.is_integer() { &DataType::Decimal(38, 0) } else { data_type };
-        Ok(Value::parse(&number, by_value))
+        Ok(exactly(&number, by_value))
     }
 
     fn moment(&mut self, text: &str, data_type: &DataType) -> Result<Option<Value>, Finding> {
@@ -200,6 +201,17 @@ impl<'a> Reader<'a> {
         let value = Value::parse(&moment.local.to_string(), &DataType::Timestamp(0));
         Ok(value.filter(|_| moment.offset.unwrap_or(0) == 0))
     }
+}
+
+/// None also for a number with more digits than a FLOAT keeps, which would match once it is rounded.
+fn exactly(number: &str, data_type: &DataType) -> Option<Value> {
+    let value = Value::parse(number, data_type)?;
+    if *data_type != DataType::Float {
+        return Some(value);
+    }
+
+    let as_double = |text: &str| Value::parse(text, &DataType::Double);
+    (as_double(number) == as_double(&value.print(data_type))).then_some(value)
 }
 
 fn ambiguous(text: &str, why: &str) -> Finding {

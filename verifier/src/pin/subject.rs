@@ -21,10 +21,17 @@ impl<'a> Subject<'a> {
         let is_pinned = |field: &Field| !case.step.ignore_columns.contains(&field.name);
         let columns = seen.fields.iter().positions(is_pinned).collect_vec();
 
+        // An ignored column still orders the others, unless the next run would sort it otherwise.
         let mut keys = output.sort_keys(&seen.names(), seen.mode);
-        let is_ignored =
-            |key: &SortKey| matches!(key, SortKey::Column(key) if !columns.contains(key));
-        keys.truncate(keys.iter().position(is_ignored).unwrap_or(keys.len()));
+        let unrepeatable = output.unrepeatable_columns(&seen.names());
+        let is_unrepeatable = |key: &SortKey| {
+            let mut ignored = unrepeatable
+                .iter()
+                .filter_map(|found| found.column)
+                .filter(|column| !columns.contains(column));
+            ignored.any(|column| *key == SortKey::Column(column))
+        };
+        keys.truncate(keys.iter().position(is_unrepeatable).unwrap_or(keys.len()));
 
         let is_ordered = !keys.is_empty() && output.sink.is_none();
         Self { seen, columns, places: is_ordered.then(|| places(seen, &keys)) }

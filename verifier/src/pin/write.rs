@@ -64,6 +64,11 @@ fn cell(value: &Value, field: &Field, secrets: &Secrets) -> String {
 fn looks_like_another_value(text: &str) -> bool {
     const WORDS: [&str; 6] = [NULL, "null", "true", "false", "NaN", "Infinity"];
 
+    let is_number_or_date = || {
+        sheet::read_number(text).is_some()
+            || sheet::read_moment(text).is_some()
+            || (text.contains(':') && sheet::read_time(text).is_some())
+    };
     WORDS.iter().any(|word| text.eq_ignore_ascii_case(word))
-        || (text.contains(|c: char| c.is_ascii_digit()) && sheet::read_number(text).is_some())
+        || (text.contains(|c: char| c.is_ascii_digit()) && is_number_or_date())
 }

@@ -54,12 +54,20 @@ fn column_of(key: &[Token], items: &[Item], names: &[&str]) -> Option<usize> {
     let is_key = |item: &Item| {
         item.expression.len() == key.len() && item.expression.iter().zip(key).all(is_same)
     };
+    // In `SELECT 0 AS a … ORDER BY t.a`, the result's `a` is another column.
+    let is_shadowed = |name: &Token| {
+        items.iter().any(|item| item.name == Some(name.value()) && !is_just(item, name))
+    };
     match (items.iter().position(is_key), key) {
         (Some(index), _) if items.len() == names.len() => Some(index),
         (Some(index), _) => named(items[index].name.as_ref()?),
-        (None, [_table, dot, name]) if dot.is(".") => named(&name.value()),
+        (None, [_table, dot, name]) if dot.is(".") && !is_shadowed(name) => named(&name.value()),
         (None, _) => None,
     }
+}
+
+fn is_just(item: &Item, name: &Token) -> bool {
+    matches!(item.expression, [only] if only.value() == name.value())
 }
 
 #[cfg(test)]
@@ -81,6 +89,8 @@ mod tests {
                 "SELECT x a, SUM(y) AS b FROM t GROUP BY x ORDER BY sum(y), x",
                 vec![Column(1), Column(0)],
             ),
+            ("SELECT 0 AS a, b FROM t ORDER BY t.a, t.b", vec![Hidden, Column(1)]),
+            ("SELECT t.a, b FROM t, u ORDER BY u.a, t.a", vec![Hidden, Column(0)]),
             ("SELECT a, b FROM t ORDER BY a, c", vec![Column(0), Hidden]),
             ("SELECT a, b FROM t ORDER BY a, RAND(), b", vec![Column(0)]),
         ] {
