@@ -5,7 +5,7 @@ use std::path::Path;
 
 use common::finding::Finding;
 use common::secrets::Secrets;
-use common::sql::Field;
+use common::sql::{DataType, Field};
 use common::tableau::NULL;
 use common::{files, sheet};
 use itertools::Itertools;
@@ -64,11 +64,19 @@ fn cell(value: &Value, field: &Field, secrets: &Secrets) -> String {
 fn looks_like_another_value(text: &str) -> bool {
     const WORDS: [&str; 6] = [NULL, "null", "true", "false", "NaN", "Infinity"];
 
-    let is_number_or_date = || {
-        sheet::read_number(text).is_some()
-            || sheet::read_moment(text).is_some()
-            || (text.contains(':') && sheet::read_time(text).is_some())
-    };
+    let has_digit = text.contains(|c: char| c.is_ascii_digit());
     WORDS.iter().any(|word| text.eq_ignore_ascii_case(word))
-        || (text.contains(|c: char| c.is_ascii_digit()) && is_number_or_date())
+        || (has_digit && (sheet::read_number(text).is_some() || is_respelled_time(text)))
+}
+
+/// Whether the text is a date or a time that Flink would print in another way.
+fn is_respelled_time(text: &str) -> bool {
+    const TIMES: [DataType; 3] = [DataType::Timestamp(9), DataType::Date, DataType::Time(9)];
+
+    // The tests that cost least come first, since most texts are no times.
+    let separators = text.matches(|c: char| !c.is_ascii_alphanumeric()).count();
+    let may_be_time = separators > 1 || text.contains(':');
+    may_be_time
+        && TIMES.iter().all(|data_type| Value::parse(text, data_type).is_none())
+        && (sheet::read_moment(text).is_some() || sheet::read_time(text).is_some())
 }
