@@ -27,7 +27,8 @@ pub struct Info {
     pub container: Option<String>,
     /// How many jobs to give it at once.
     pub concurrency: usize,
-    /// What their parallelisms may add up to.
+    /// What their parallelisms may add up to. The record of an older build's warm engine lacks it,
+    /// and must still be read so that the engine can be stopped.
     #[serde(default)]
     pub room: usize,
 }

@@ -9,10 +9,14 @@ use regex::Regex;
 
 use super::{MASK, SENSITIVE_KEYS, is_secret_name};
 
+/// What a URL may call its password, beside the sensitive keys.
+const URL_KEYS: [&str; 3] = ["pwd=", "pass=", "passwd="];
+
 /// In each of its alternatives, the one group is the value.
 static SECRET: LazyLock<Regex> = LazyLock::new(|| {
     let word = SENSITIVE_KEYS.map(regex::escape).join("|");
     let key = format!(r"[\w.-]*(?:{word})[\w.-]*");
+    let url_key = URL_KEYS.join("|");
     let gap = r"(?:\s|/\*(?s:.)*?\*/|--[^\n]*\n)*";
     let quote = r#"(?:['"`]|‘|’|“|”)"#;
     let quoted = r#"(?:E'((?:[^'\\]|\\.|'')*)|(?:U&)?'((?:[^']|'')*)|"((?:[^"\\\n]|\\.)*))"#;
@@ -26,7 +30,7 @@ static SECRET: LazyLock<Regex> = LazyLock::new(|| {
         // PASSWORD = "value" in lab.toml
         format!(r#"{key} *= *"((?:[^"\\\n]|\\.)*)"#),
         // jdbc:mysql://host/db?password=value
-        format!(r#"[?&;](?:{key}|pwd|pass|passwd)=(\{{[^}}'\n]*\}}|[^'"&;\s]+)"#),
+        format!(r#"[?&;](?:{key}=|{url_key})(\{{[^}}'\n]*\}}|[^'"&;\s]+)"#),
         // mongodb://user:value@host, where digits before a slash are a port
         r#"://[^/\s:@'"]*:([^/\s'"]+|[0-9]*[^0-9/\s'"][^\s'"]*)@"#.to_owned(),
         // jdbc:oracle:thin:user/value@host
@@ -51,9 +55,7 @@ pub(crate) fn secret_ranges(text: &str) -> Vec<Range<usize>> {
     // Most files have none, and are then spared the time that the patterns take to compile.
     let lower = text.to_ascii_lowercase();
     let has_login = (lower.contains("://") || lower.contains("jdbc:")) && lower.contains('@');
-    if has_login
-        || SENSITIVE_KEYS.iter().chain(&["pwd=", "pass=", "passwd="]).any(|key| lower.contains(key))
-    {
+    if has_login || SENSITIVE_KEYS.iter().chain(&URL_KEYS).any(|key| lower.contains(key)) {
         ranges.extend(groups(&SECRET, text));
     }
     if text.contains("global-job-parameters") {
@@ -61,6 +63,11 @@ pub(crate) fn secret_ranges(text: &str) -> Vec<Range<usize>> {
     }
 
     ranges.retain(|range| !range.is_empty());
+    merged(ranges)
+}
+
+/// Sorts the ranges, and makes one of those that overlap.
+fn merged(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
     ranges.sort_by_key(|range| range.start);
     ranges.dedup_by(|next, earlier| {
         let overlaps = next.start < earlier.end;

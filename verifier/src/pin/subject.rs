@@ -22,16 +22,16 @@ impl<'a> Subject<'a> {
         let columns = seen.fields.iter().positions(is_pinned).collect_vec();
 
         // An ignored column still orders the others, unless the next run would sort it otherwise.
-        let mut keys = output.sort_keys(&seen.names(), seen.mode);
-        let unrepeatable = output.unrepeatable_columns(&seen.names());
-        let is_unrepeatable = |key: &SortKey| {
-            let mut ignored = unrepeatable
-                .iter()
-                .filter_map(|found| found.column)
-                .filter(|column| !columns.contains(column));
-            ignored.any(|column| *key == SortKey::Column(column))
+        let names = seen.names();
+        let is_unrepeatable = |column: usize| {
+            output.unrepeatable_columns(&names).iter().any(|found| found.column == Some(column))
         };
-        keys.truncate(keys.iter().position(is_unrepeatable).unwrap_or(keys.len()));
+        let mut keys = output.sort_keys(&names, seen.mode);
+        let first_unsteady = keys.iter().position(|key| match *key {
+            SortKey::Column(column) => !columns.contains(&column) && is_unrepeatable(column),
+            SortKey::Hidden => false,
+        });
+        keys.truncate(first_unsteady.unwrap_or(keys.len()));
 
         let is_ordered = !keys.is_empty() && output.sink.is_none();
         Self { seen, columns, places: is_ordered.then(|| places(seen, &keys)) }
