@@ -31,7 +31,11 @@ impl Exit {
 
     pub fn of_results(all: &[Results]) -> Self {
         match all.iter().map(Results::verdict).max() {
-            _ if all.iter().flat_map(Results::all_findings).any(|finding| finding.is_bad_input) => {
+            _ if all
+                .iter()
+                .flat_map(Results::all_findings)
+                .any(|finding| finding.is_bad_input) =>
+            {
                 Self::Usage
             }
             Some(Verdict::Pass | Verdict::Pinned) => Self::Success,

@@ -27,7 +27,10 @@ impl Failure {
     pub fn report(self, as_json: bool) -> Exit {
         console::note(&terminal::finding(&self.finding));
         if as_json {
-            console::print_json(&Results { findings: vec![*self.finding], ..Results::default() });
+            console::print_json(&Results {
+                findings: vec![*self.finding],
+                ..Results::default()
+            });
         }
         self.exit
     }
@@ -35,7 +38,10 @@ impl Failure {
 
 impl From<Finding> for Failure {
     fn from(finding: Finding) -> Self {
-        Self { exit: Exit::of_finding(&finding), finding: finding.into() }
+        Self {
+            exit: Exit::of_finding(&finding),
+            finding: finding.into(),
+        }
     }
 }
 

@@ -32,7 +32,9 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    let command = Cli::try_parse().unwrap_or_else(|error| refuse(&error)).command;
+    let command = Cli::try_parse()
+        .unwrap_or_else(|error| refuse(&error))
+        .command;
     let wants_json = command.wants_json();
 
     // If no thread can listen, a signal still ends the program, only less tidily.
@@ -40,14 +42,17 @@ fn main() -> ExitCode {
         Failure::from(flink_runner::Error::interrupt()).report(wants_json) as i32
     });
 
-    oracle::on_workers(|| command.run()).unwrap_or_else(|failure| failure.report(wants_json)).into()
+    oracle::on_workers(|| command.run())
+        .unwrap_or_else(|failure| failure.report(wants_json))
+        .into()
 }
 
 /// Also ends the program for `--help` and `--version`, which are no failures.
 fn refuse(error: &clap::Error) -> ! {
     if error.use_stderr() {
-        let arguments: Vec<String> =
-            std::env::args_os().map(|argument| argument.to_string_lossy().into_owned()).collect();
+        let arguments: Vec<String> = std::env::args_os()
+            .map(|argument| argument.to_string_lossy().into_owned())
+            .collect();
         options::reports::withdraw_named(
             &arguments,
             "the command line is wrong, so nothing has run",

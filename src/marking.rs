@@ -29,7 +29,9 @@ impl Marking {
     ) -> Result<Self, Finding> {
         let is_builtin = lab.as_os_str() == builtin::NAME;
         let folder = is_builtin.then(Scratch::private_folder).transpose()?;
-        folder.iter().try_for_each(|folder| builtin::write(folder.path(), seed))?;
+        folder
+            .iter()
+            .try_for_each(|folder| builtin::write(folder.path(), seed))?;
         let mut lab = Lab::load(folder.as_ref().map_or(lab, Scratch::path))?;
         if lab.steps.is_empty() {
             return Err(Finding::bad_input(
@@ -40,9 +42,18 @@ impl Marking {
 
         let inputs = data.apply_to_lab(&mut lab);
         let inputs = verifier::with_stored_files(&inputs, &lab, &lab.folder);
-        let reference = Reference::new(lab, &mut Fixtures::default(), evaluation)
-            .map_err(|finding| Finding { is_bad_input: true, ..finding })?;
+        let reference =
+            Reference::new(lab, &mut Fixtures::default(), evaluation).map_err(|finding| {
+                Finding {
+                    is_bad_input: true,
+                    ..finding
+                }
+            })?;
         data.check_used(reference.cases(), true)?;
-        Ok(Self { reference, inputs, _folder: folder })
+        Ok(Self {
+            reference,
+            inputs,
+            _folder: folder,
+        })
     }
 }

@@ -30,7 +30,9 @@ pub const FILES: &[(&str, &str)] = embed![
 ];
 
 pub fn step_names() -> impl Iterator<Item = &'static str> {
-    FILES.iter().filter_map(|(path, _)| path.strip_suffix(".sql"))
+    FILES
+        .iter()
+        .filter_map(|(path, _)| path.strip_suffix(".sql"))
 }
 
 pub fn manifest() -> Arc<SourceFile> {
@@ -47,15 +49,23 @@ pub fn write(folder: &Path, seed: Option<u64>) -> Result<(), Finding> {
 
 const HANDOUTS: [(&str, &str); 2] = [
     ("HANDOUT.md", include_str!("../../labs/exercise/HANDOUT.md")),
-    ("HANDOUT.zh-CN.md", include_str!("../../labs/exercise/HANDOUT.zh-CN.md")),
+    (
+        "HANDOUT.zh-CN.md",
+        include_str!("../../labs/exercise/HANDOUT.zh-CN.md"),
+    ),
 ];
 
 /// Writes the lab as an exercise: each script keeps its table, and has its task in place of its query.
 pub fn write_exercise(folder: &Path, seed: Option<u64>) -> Result<(), Finding> {
     let write = |path: &str, text: &str| crate::files::write_text(&folder.join(path), text);
-    let seed_line = seed.map(|seed| format!("seed = {seed}\n")).unwrap_or_default();
+    let seed_line = seed
+        .map(|seed| format!("seed = {seed}\n"))
+        .unwrap_or_default();
     write(MANIFEST, &format!("exercise = \"{NAME}\"\n{seed_line}"))?;
-    write(DATA, &crate::orders::generate(seed.unwrap_or(crate::orders::DEFAULT_SEED)))?;
+    write(
+        DATA,
+        &crate::orders::generate(seed.unwrap_or(crate::orders::DEFAULT_SEED)),
+    )?;
     let scripts = FILES.iter().filter(|(path, _)| path.ends_with(".sql"));
     for ((path, solved), task) in
         scripts.zip(include_str!("../../labs/exercise/tasks.txt").split("\n\n"))
@@ -67,5 +77,7 @@ pub fn write_exercise(folder: &Path, seed: Option<u64>) -> Result<(), Finding> {
             &format!("{setup}\n\n{task}-- Write your query below, and end it with a semicolon.\n"),
         )?;
     }
-    HANDOUTS.iter().try_for_each(|(path, text)| write(path, text))
+    HANDOUTS
+        .iter()
+        .try_for_each(|(path, text)| write(path, text))
 }

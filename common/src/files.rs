@@ -11,7 +11,11 @@ use crate::scratch::Scratch;
 pub fn read_text(path: &Path, max_bytes: u64) -> Result<String, Finding> {
     let unreadable = |error| Finding::unreadable(path, &error);
     if regular_file_size(path).map_err(unreadable)? > max_bytes {
-        let message = format!("{} is over the limit of {} MiB", path.display(), max_bytes >> 20);
+        let message = format!(
+            "{} is over the limit of {} MiB",
+            path.display(),
+            max_bytes >> 20
+        );
         return Err(Finding::bad_input("too-large", message));
     }
     let mut text = utf8(fs::read(path).map_err(unreadable)?, path)?;
@@ -34,9 +38,17 @@ pub fn refuse_binary(path: &Path) -> Result<(), Finding> {
     const SAVE_AS: &str = "save the sheet as CSV UTF-8, and name that file";
     const EXPORT: &str = "export its rows as CSV or JSON lines, and name that file";
     const KINDS: [(&[u8], &str, &str); 5] = [
-        (b"PK\x03\x04", "a workbook, such as an .xlsx file, or a zip archive", SAVE_AS),
+        (
+            b"PK\x03\x04",
+            "a workbook, such as an .xlsx file, or a zip archive",
+            SAVE_AS,
+        ),
         (b"\xd0\xcf\x11\xe0", "an .xls workbook", SAVE_AS),
-        (b"\x1f\x8b", "compressed with gzip", "unpack it, and name that file"),
+        (
+            b"\x1f\x8b",
+            "compressed with gzip",
+            "unpack it, and name that file",
+        ),
         (b"PAR1\x15", "a Parquet file", EXPORT),
         (b"Obj\x01", "an Avro file", EXPORT),
     ];
@@ -46,7 +58,9 @@ pub fn refuse_binary(path: &Path) -> Result<(), Finding> {
         return Ok(());
     };
     let message = format!("{} is not text: it is {kind}", path.display());
-    Err(Finding::bad_input("bad-data", message).at_line(path, 1).help(*help))
+    Err(Finding::bad_input("bad-data", message)
+        .at_line(path, 1)
+        .help(*help))
 }
 
 /// Refuses pipes and devices, which could block for ever and cannot be read twice.
@@ -100,7 +114,9 @@ fn resolve_folder(folder: &Path) -> PathBuf {
         return real;
     }
 
-    let Some(parent) = folder.parent() else { return folder.to_owned() };
+    let Some(parent) = folder.parent() else {
+        return folder.to_owned();
+    };
     let mut real = resolve_folder(parent);
     match folder.file_name() {
         Some(name) => real.push(name),
@@ -122,7 +138,10 @@ pub fn write_atomically(
 
     let written = match Destination::of(path) {
         Destination::File(target) => replace(&target, fill),
-        Destination::Stream => File::options().append(true).open(path).and_then(|file| fill(&file)),
+        Destination::Stream => File::options()
+            .append(true)
+            .open(path)
+            .and_then(|file| fill(&file)),
     };
     written.map_err(|error| Finding::unwritable(path, &error))
 }
@@ -171,7 +190,11 @@ pub fn back_up(path: &Path) -> Result<Option<Finding>, Finding> {
     }
     fs::rename(&target, &backup).map_err(|error| Finding::unwritable(&backup, &error))?;
 
-    let message = format!("the earlier {} is kept as {}", path.display(), backup.display());
+    let message = format!(
+        "the earlier {} is kept as {}",
+        path.display(),
+        backup.display()
+    );
     Ok(Some(Finding::note("backup", message)))
 }
 
@@ -192,7 +215,10 @@ pub fn source_files(path: &Path) -> io::Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for entry in fs::read_dir(path)? {
         let entry = entry?;
-        if !matches!(entry.file_name().as_encoded_bytes().first(), Some(b'.' | b'_')) {
+        if !matches!(
+            entry.file_name().as_encoded_bytes().first(),
+            Some(b'.' | b'_')
+        ) {
             files.extend(source_files(&entry.path())?);
         }
     }
@@ -220,7 +246,10 @@ mod tests {
 
         assert!(near.is_symlink() && far.is_symlink());
         assert_eq!(fs::read_to_string(&target).unwrap(), "second");
-        assert_eq!(target.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+        assert_eq!(
+            target.metadata().unwrap().permissions().mode() & 0o777,
+            0o600
+        );
     }
 
     #[test]
@@ -235,7 +264,10 @@ mod tests {
         remove(&link).unwrap();
 
         assert!(link.is_symlink() && !link.exists());
-        assert_eq!(fs::read_to_string(folder.path().join("target.json.bak")).unwrap(), "first");
+        assert_eq!(
+            fs::read_to_string(folder.path().join("target.json.bak")).unwrap(),
+            "first"
+        );
     }
 
     #[test]
@@ -268,6 +300,9 @@ mod tests {
         let folder = Scratch::private_folder().unwrap();
         let detour = folder.path().join("missing/../data.csv");
 
-        assert_eq!(Destination::of(&detour), Destination::of(&folder.path().join("data.csv")));
+        assert_eq!(
+            Destination::of(&detour),
+            Destination::of(&folder.path().join("data.csv"))
+        );
     }
 }

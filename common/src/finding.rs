@@ -67,23 +67,38 @@ impl Finding {
     }
 
     pub fn warning(code: &'static str, message: impl Into<String>) -> Self {
-        Self { severity: Severity::Warning, ..Self::error(code, message) }
+        Self {
+            severity: Severity::Warning,
+            ..Self::error(code, message)
+        }
     }
 
     pub fn note(code: &'static str, message: impl Into<String>) -> Self {
-        Self { severity: Severity::Note, ..Self::error(code, message) }
+        Self {
+            severity: Severity::Note,
+            ..Self::error(code, message)
+        }
     }
 
     pub fn bad_input(code: &'static str, message: impl Into<String>) -> Self {
-        Self { is_bad_input: true, ..Self::error(code, message) }
+        Self {
+            is_bad_input: true,
+            ..Self::error(code, message)
+        }
     }
 
     pub fn unreadable(path: &Path, error: &io::Error) -> Self {
-        Self::bad_input("unreadable", format!("cannot read {}: {error}", path.display()))
+        Self::bad_input(
+            "unreadable",
+            format!("cannot read {}: {error}", path.display()),
+        )
     }
 
     pub fn unwritable(path: &Path, error: &io::Error) -> Self {
-        Self::bad_input("unwritable", format!("cannot write {}: {error}", path.display()))
+        Self::bad_input(
+            "unwritable",
+            format!("cannot write {}: {error}", path.display()),
+        )
     }
 
     pub fn not_utf8(path: &Path, line: u64) -> Self {
@@ -96,7 +111,9 @@ impl Finding {
         let text = &span.file.text;
         let Range { start, end } = span.range;
         let first = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
-        let last = text[end..].find('\n').map_or(text.len(), |newline| end + newline);
+        let last = text[end..]
+            .find('\n')
+            .map_or(text.len(), |newline| end + newline);
 
         let (before, underlined) = (span.file.masked(first..start), span.masked());
         let lines = format!("{before}{underlined}{}", span.file.masked(end..last));
@@ -112,7 +129,12 @@ impl Finding {
 
     pub fn at_line(mut self, file: &Path, line: u64) -> Self {
         let file = file.display().to_string();
-        self.location = Some(Box::new(Location { file, line, column: 1, excerpt: None }));
+        self.location = Some(Box::new(Location {
+            file,
+            line,
+            column: 1,
+            excerpt: None,
+        }));
         self
     }
 
@@ -128,13 +150,19 @@ impl Finding {
             file: file.display().to_string(),
             line,
             column: lines[..underline.start].chars().count() as u64 + 1,
-            excerpt: Some(Excerpt { lines: lines.to_owned(), underline }),
+            excerpt: Some(Excerpt {
+                lines: lines.to_owned(),
+                underline,
+            }),
         }));
         self
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {
-        Self { help: Some(help.into()), ..self }
+        Self {
+            help: Some(help.into()),
+            ..self
+        }
     }
 
     pub fn details(self, details: Vec<String>) -> Self {

@@ -35,20 +35,33 @@ impl Fingerprints {
             reading.update(&[0]);
         };
 
-        for path in program.data_paths().chain(program.job.jars.iter().map(PathBuf::as_path)) {
+        for path in program
+            .data_paths()
+            .chain(program.job.jars.iter().map(PathBuf::as_path))
+        {
             let unreadable = |error| Finding::unreadable(path, &error);
             for file in files::source_files(path).map_err(unreadable)? {
                 // In a folder, the names give the values of partitions.
-                note(file.strip_prefix(path).unwrap_or(&file).as_os_str().as_encoded_bytes());
+                note(
+                    file.strip_prefix(path)
+                        .unwrap_or(&file)
+                        .as_os_str()
+                        .as_encoded_bytes(),
+                );
                 data.update(&self.hash(&file).map_err(unreadable)?.to_le_bytes());
             }
         }
 
         for table in &program.sources {
-            let Feed::Fixture(file) = &table.feed else { continue };
+            let Feed::Fixture(file) = &table.feed else {
+                continue;
+            };
             note(table.definition.name.last().as_bytes());
             note(&[table.definition.is_changelog().into()]);
-            file.fixture.reading().iter().for_each(|setting| note(setting.as_bytes()));
+            file.fixture
+                .reading()
+                .iter()
+                .for_each(|setting| note(setting.as_bytes()));
         }
 
         let hex = |hash: u64| format!("{hash:016x}");

@@ -49,7 +49,10 @@ pub enum Part {
 impl Job {
     /// Every source file or folder that the job names.
     pub fn inputs(&self) -> impl Iterator<Item = &Path> {
-        let parts = self.statements.iter().flat_map(|statement| &statement.parts);
+        let parts = self
+            .statements
+            .iter()
+            .flat_map(|statement| &statement.parts);
         parts.filter_map(|part| match part {
             Part::Input(path) => Some(path.as_path()),
             Part::Sql(_) => None,
@@ -60,11 +63,17 @@ impl Job {
 impl JobStatement {
     /// A statement that names no file.
     pub fn new(effect: Effect, sql: impl Into<String>) -> Self {
-        Self { parts: vec![Part::Sql(sql.into())], effect }
+        Self {
+            parts: vec![Part::Sql(sql.into())],
+            effect,
+        }
     }
 
     pub fn reset(key: &str) -> Self {
-        Self::new(Effect::Configures(key.into(), None), format!("RESET {}", quote_literal(key)))
+        Self::new(
+            Effect::Configures(key.into(), None),
+            format!("RESET {}", quote_literal(key)),
+        )
     }
 
     pub fn set(key: &str, value: &str) -> Self {

@@ -23,19 +23,32 @@ pub fn generate(seed: u64) -> String {
     let mut time = 0;
     while time < 175 * MINUTE {
         // Sparse at first, so that the first 20 orders reach past the boundary at 09:10.
-        time += if time < 10 * MINUTE { random.i64(35_000..90_000) } else { random.i64(1..65_000) };
+        time += if time < 10 * MINUTE {
+            random.i64(35_000..90_000)
+        } else {
+            random.i64(1..65_000)
+        };
         orders.insert(time, SHOPS[random.usize(..SHOPS.len())]);
     }
     // A window with a single shop.
-    orders.range_mut(70 * MINUTE..80 * MINUTE).for_each(|(_, shop)| *shop = "north");
+    orders
+        .range_mut(70 * MINUTE..80 * MINUTE)
+        .for_each(|(_, shop)| *shop = "north");
     // Rows on a boundary, and one just before.
-    for time in [10 * MINUTE, 30 * MINUTE - 1, 30 * MINUTE, 60 * MINUTE, 125 * MINUTE] {
+    for time in [
+        10 * MINUTE,
+        30 * MINUTE - 1,
+        30 * MINUTE,
+        60 * MINUTE,
+        125 * MINUTE,
+    ] {
         orders.insert(time, SHOPS[random.usize(..SHOPS.len())]);
     }
     // A gap that only just keeps a session open, and one that only just ends it.
-    for (start, shop, gap) in
-        [(41 * MINUTE, "east", 5 * MINUTE), (101 * MINUTE, "west", 5 * MINUTE + 1)]
-    {
+    for (start, shop, gap) in [
+        (41 * MINUTE, "east", 5 * MINUTE),
+        (101 * MINUTE, "west", 5 * MINUTE + 1),
+    ] {
         orders.retain(|time, other| *other != shop || !(start..=start + gap).contains(time));
         orders.extend([(start, shop), (start + gap, shop)]);
     }
@@ -61,5 +74,7 @@ fn revenues_tie(orders: &[Order], amounts: &[i64]) -> bool {
         *revenues.entry((time / (10 * MINUTE), shop)).or_default() += amount;
     }
     let mut seen = HashSet::new();
-    !revenues.into_iter().all(|((window, _), revenue)| seen.insert((window, revenue)))
+    !revenues
+        .into_iter()
+        .all(|((window, _), revenue)| seen.insert((window, revenue)))
 }

@@ -45,7 +45,9 @@ impl Provenance {
         Self {
             format: FORMAT,
             flink: flink_version.to_owned(),
-            settings: LAB_DEFAULTS.map(|(key, value)| (key.to_owned(), value.to_owned())).into(),
+            settings: LAB_DEFAULTS
+                .map(|(key, value)| (key.to_owned(), value.to_owned()))
+                .into(),
             sql: fingerprint.sql.clone(),
             data: fingerprint.data.clone(),
             reading: Some(fingerprint.reading.clone()),
@@ -64,7 +66,13 @@ impl Provenance {
 
     pub fn of_file(path: &Path) -> Option<Self> {
         files::regular_file_size(path).ok()?;
-        Self::parse(&BufReader::new(File::open(path).ok()?).lines().next()?.ok()?).ok()?
+        Self::parse(
+            &BufReader::new(File::open(path).ok()?)
+                .lines()
+                .next()?
+                .ok()?,
+        )
+        .ok()?
     }
 
     /// Writes a whole `.out`, around what `transcript` writes.
@@ -78,7 +86,10 @@ impl Provenance {
             columns: table.columns.clone(),
             exact_cells: table.exact_cells.len(),
         };
-        self.tables = facts.iter().map(|table| table.as_ref().map(summary)).collect();
+        self.tables = facts
+            .iter()
+            .map(|table| table.as_ref().map(summary))
+            .collect();
         writeln!(out, "{PREFIX}{}", without_bars(&self)?)?;
 
         transcript(out)?;
@@ -87,7 +98,10 @@ impl Provenance {
             for cell in facts.iter().flat_map(|facts| &facts.exact_cells) {
                 let (table, row, column) = (table + 1, cell.row + 1, cell.column + 1);
                 let text = without_bars(&cell.text)?;
-                writeln!(out, "-- table {table}, row {row}, column {column} is the text {text}")?;
+                writeln!(
+                    out,
+                    "-- table {table}, row {row}, column {column} is the text {text}"
+                )?;
             }
         }
         Ok(())
@@ -107,14 +121,20 @@ impl Provenance {
             }
 
             exact_cells.sort_by_key(|cell| (cell.row, cell.column));
-            all[table] = Some(TableFacts { columns: summary.columns.clone(), exact_cells });
+            all[table] = Some(TableFacts {
+                columns: summary.columns.clone(),
+                exact_cells,
+            });
         }
         Some(all)
     }
 
     /// What has changed since this was written, if anything.
     pub fn changed(&self, now: &Fingerprint) -> Option<&'static str> {
-        let is_read_alike = self.reading.as_ref().is_none_or(|reading| *reading == now.reading);
+        let is_read_alike = self
+            .reading
+            .as_ref()
+            .is_none_or(|reading| *reading == now.reading);
         match (self.sql == now.sql, self.data == now.data) {
             (true, true) if is_read_alike => None,
             (true, true) => Some("the way that the data is read has"),
@@ -148,7 +168,11 @@ mod tests {
     use super::*;
 
     fn written(facts: &[Option<TableFacts>]) -> String {
-        let hashes = Fingerprint { sql: "a".into(), data: "b".into(), reading: "c".into() };
+        let hashes = Fingerprint {
+            sql: "a".into(),
+            data: "b".into(),
+            reading: "c".into(),
+        };
         let mut out = Vec::new();
         Provenance::new("2.3.0", &hashes)
             .write(&mut out, facts, |out| writeln!(out, "tables"))
@@ -157,7 +181,11 @@ mod tests {
     }
 
     fn facts() -> Vec<Option<TableFacts>> {
-        let cell = |row, text: &str| ExactCell { row, column: 0, text: text.into() };
+        let cell = |row, text: &str| ExactCell {
+            row,
+            column: 0,
+            text: text.into(),
+        };
         let table = |exact_cells| TableFacts {
             columns: [("a|b".into(), "STRING".into())].into(),
             exact_cells,
@@ -186,7 +214,11 @@ mod tests {
         let provenance = Provenance::parse(&text).unwrap().unwrap();
 
         for length in 0..text.len() - 1 {
-            assert_eq!(provenance.take_facts(&mut text[..length].to_owned()), None, "{length}");
+            assert_eq!(
+                provenance.take_facts(&mut text[..length].to_owned()),
+                None,
+                "{length}"
+            );
         }
     }
 }

@@ -23,7 +23,9 @@ impl Scratch {
     /// A folder that only its owner can enter.
     pub fn private_folder() -> Result<Self, Finding> {
         let mut builder = tempfile::Builder::new();
-        builder.prefix("flink-lab-").permissions(fs::Permissions::from_mode(0o700));
+        builder
+            .prefix("flink-lab-")
+            .permissions(fs::Permissions::from_mode(0o700));
         Self::folder(&builder, &std::env::temp_dir())
     }
 
@@ -34,8 +36,9 @@ impl Scratch {
 
     fn folder(builder: &tempfile::Builder, parent: &Path) -> Result<Self, Finding> {
         let mut live = live();
-        let folder =
-            builder.tempdir_in(parent).map_err(|error| Finding::unwritable(parent, &error))?;
+        let folder = builder
+            .tempdir_in(parent)
+            .map_err(|error| Finding::unwritable(parent, &error))?;
 
         let path = folder.keep();
         live.push(path.clone());

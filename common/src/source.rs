@@ -20,7 +20,11 @@ pub struct SourceFile {
 
 impl SourceFile {
     pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Arc<Self> {
-        Arc::new(Self { path: path.into(), text: text.into(), secret_ranges: OnceLock::new() })
+        Arc::new(Self {
+            path: path.into(),
+            text: text.into(),
+            secret_ranges: OnceLock::new(),
+        })
     }
 
     pub fn read(path: &Path) -> Result<Arc<Self>, Finding> {
@@ -34,7 +38,8 @@ impl SourceFile {
 
     /// Where the values of secret options stand.
     pub(crate) fn secret_ranges(&self) -> &[Range<usize>] {
-        self.secret_ranges.get_or_init(|| secrets::secret_ranges(&self.text))
+        self.secret_ranges
+            .get_or_init(|| secrets::secret_ranges(&self.text))
     }
 
     /// A part of the text as it may be shown or saved: with the values of secret options masked.
@@ -43,7 +48,10 @@ impl SourceFile {
     }
 
     pub fn span(self: &Arc<Self>, range: Range<usize>) -> Span {
-        Span { file: Arc::clone(self), range }
+        Span {
+            file: Arc::clone(self),
+            range,
+        }
     }
 }
 
@@ -71,7 +79,8 @@ impl Span {
 
     /// The smallest span that covers both, which lie in one file.
     pub fn to(&self, other: &Span) -> Span {
-        self.file.span(self.range.start.min(other.range.start)..self.range.end.max(other.range.end))
+        self.file
+            .span(self.range.start.min(other.range.start)..self.range.end.max(other.range.end))
     }
 }
 

@@ -13,7 +13,9 @@ pub const DAY: i64 = 24 * HOUR;
 pub const CALENDAR: std::ops::Range<i64> = -719_528 * DAY..2_932_897 * DAY;
 
 pub fn civil(micros: i64) -> NaiveDateTime {
-    DateTime::from_timestamp_micros(micros).unwrap_or_default().naive_utc()
+    DateTime::from_timestamp_micros(micros)
+        .unwrap_or_default()
+        .naive_utc()
 }
 
 pub fn from_civil(time: NaiveDateTime) -> i64 {
@@ -90,7 +92,11 @@ impl Zone {
         let old_offset = self.offset_at(before);
         while after - before > 1 {
             let middle = before.midpoint(after);
-            *(if self.offset_at(middle) == old_offset { &mut before } else { &mut after }) = middle;
+            *(if self.offset_at(middle) == old_offset {
+                &mut before
+            } else {
+                &mut after
+            }) = middle;
         }
         after
     }
@@ -101,7 +107,10 @@ impl Zone {
             Self::Fixed(offset) => return Some((local - offset, local - offset)),
             Self::Named(zone) => zone,
         };
-        match zone.from_local_datetime(&civil(local)).map(|time| time.timestamp_micros()) {
+        match zone
+            .from_local_datetime(&civil(local))
+            .map(|time| time.timestamp_micros())
+        {
             LocalResult::Single(only) => Some((only, only)),
             LocalResult::Ambiguous(earlier, later) => Some((earlier, later)),
             LocalResult::None => None,

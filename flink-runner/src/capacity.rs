@@ -22,7 +22,9 @@ impl Workload {
         let inputs = jobs.iter().flat_map(|job| job.inputs());
         let files = inputs.flat_map(common::files::source_files).flatten();
         Self {
-            input_bytes: files.flat_map(|file| common::files::regular_file_size(&file)).sum(),
+            input_bytes: files
+                .flat_map(|file| common::files::regular_file_size(&file))
+                .sum(),
             parallelism: jobs.iter().map(|job| job.parallelism).max().unwrap_or(1),
         }
     }
@@ -49,7 +51,11 @@ impl Workload {
         // Each sender of a shuffle needs a buffer for each receiver, so many need to be small.
         let buffer_kib = if width <= 32 { 32 } else { 8 };
         let network_mib = 64 + SHUFFLES * width * (width + 2) * buffer_kib / 1024;
-        Some(Memory { buffer_kib, network_mib, managed_mib: 80 * width })
+        Some(Memory {
+            buffer_kib,
+            network_mib,
+            managed_mib: 80 * width,
+        })
     }
 }
 
@@ -64,12 +70,30 @@ pub(crate) struct Memory {
 impl Memory {
     pub fn settings(&self) -> Vec<(String, String)> {
         let settings = [
-            ("taskmanager.memory.segment-size", format!("{}kb", self.buffer_kib)),
-            ("taskmanager.memory.network.min", format!("{}m", self.network_mib)),
-            ("taskmanager.memory.network.max", format!("{}m", self.network_mib)),
-            ("taskmanager.memory.managed.size", format!("{}m", self.managed_mib)),
-            ("taskmanager.network.memory.read-buffer.required-per-gate.max", "1".to_owned()),
-            ("taskmanager.network.sort-shuffle.min-buffers", "64".to_owned()),
+            (
+                "taskmanager.memory.segment-size",
+                format!("{}kb", self.buffer_kib),
+            ),
+            (
+                "taskmanager.memory.network.min",
+                format!("{}m", self.network_mib),
+            ),
+            (
+                "taskmanager.memory.network.max",
+                format!("{}m", self.network_mib),
+            ),
+            (
+                "taskmanager.memory.managed.size",
+                format!("{}m", self.managed_mib),
+            ),
+            (
+                "taskmanager.network.memory.read-buffer.required-per-gate.max",
+                "1".to_owned(),
+            ),
+            (
+                "taskmanager.network.sort-shuffle.min-buffers",
+                "64".to_owned(),
+            ),
         ];
         settings.map(|(key, value)| (key.to_owned(), value)).into()
     }

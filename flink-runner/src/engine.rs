@@ -65,7 +65,10 @@ pub(crate) struct Context {
 impl Context {
     /// For work that is safe to drop half done.
     pub async fn unless_interrupted<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
-        self.interrupt.run_until_cancelled(work).await.unwrap_or_else(|| Err(Error::interrupt()))
+        self.interrupt
+            .run_until_cancelled(work)
+            .await
+            .unwrap_or_else(|| Err(Error::interrupt()))
     }
 }
 
@@ -96,7 +99,9 @@ pub(crate) async fn choose(spec: &Spec, context: &Context) -> Result<Kind> {
         Ok(_) => Ok(Kind::Embedded),
         Err(no_java) => {
             crate::docker::connect().await.map_err(|_| no_java)?;
-            context.progress.announce("There is no JDK here, so Flink runs in Docker.");
+            context
+                .progress
+                .announce("There is no JDK here, so Flink runs in Docker.");
             Ok(Kind::Docker)
         }
     }
@@ -104,12 +109,16 @@ pub(crate) async fn choose(spec: &Spec, context: &Context) -> Result<Kind> {
 
 pub(crate) async fn start(spec: &Spec, context: &Context) -> Result<Box<dyn Engine>> {
     Ok(match choose(spec, context).await? {
-        Kind::Embedded => {
-            Box::new(context.unless_interrupted(Embedded::start(spec, context)).await?)
-        }
-        Kind::SqlClient => {
-            Box::new(context.unless_interrupted(LocalClient::start(spec, context)).await?)
-        }
+        Kind::Embedded => Box::new(
+            context
+                .unless_interrupted(Embedded::start(spec, context))
+                .await?,
+        ),
+        Kind::SqlClient => Box::new(
+            context
+                .unless_interrupted(LocalClient::start(spec, context))
+                .await?,
+        ),
         Kind::Docker => Box::new(DockerEngine::start(spec, context).await?),
     })
 }

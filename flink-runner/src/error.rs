@@ -29,7 +29,11 @@ impl Fault {
     pub fn of_exit(code: i64) -> Self {
         const HUP_INT_KILL_TERM: [i64; 4] = [129, 130, 137, 143];
 
-        if HUP_INT_KILL_TERM.contains(&code) { Self::Environment } else { Self::Crash }
+        if HUP_INT_KILL_TERM.contains(&code) {
+            Self::Environment
+        } else {
+            Self::Crash
+        }
     }
 }
 
@@ -67,24 +71,42 @@ impl Error {
     }
 
     pub(crate) fn help(self, help: impl Display) -> Self {
-        Self { help: Some(help.to_string()), ..self }
+        Self {
+            help: Some(help.to_string()),
+            ..self
+        }
     }
 
     /// Keeps the last complaints of `log`, or else its last lines, and never a stack trace.
     pub(crate) fn log(self, log: &str) -> Self {
-        let is_frame =
-            |line: &str| ["at ", "... "].iter().any(|start| line.trim_start().starts_with(start));
-        let lines: Vec<&str> =
-            log.lines().filter(|line| !line.trim().is_empty() && !is_frame(line)).collect();
+        let is_frame = |line: &str| {
+            ["at ", "... "]
+                .iter()
+                .any(|start| line.trim_start().starts_with(start))
+        };
+        let lines: Vec<&str> = log
+            .lines()
+            .filter(|line| !line.trim().is_empty() && !is_frame(line))
+            .collect();
         let complains = |line: &&str| {
             ["ERROR", "error:", "Error", "Exception", "FATAL", "SIGNAL"]
                 .iter()
                 .any(|word| line.contains(word))
         };
         let complaints: Vec<&str> = lines.iter().copied().filter(complains).collect();
-        let shown = if complaints.is_empty() { lines } else { complaints };
+        let shown = if complaints.is_empty() {
+            lines
+        } else {
+            complaints
+        };
         let cut = |line: &&str| line[..line.floor_char_boundary(300)].to_owned();
-        Self { log: shown[shown.len().saturating_sub(6)..].iter().map(cut).collect(), ..self }
+        Self {
+            log: shown[shown.len().saturating_sub(6)..]
+                .iter()
+                .map(cut)
+                .collect(),
+            ..self
+        }
     }
 }
 

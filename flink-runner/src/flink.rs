@@ -42,7 +42,15 @@ pub(crate) fn runtime(
     let interrupt = CancellationToken::new();
     let signalled = interrupt.clone();
     let _deferral = Deferral::new(move || signalled.cancel());
-    Ok((runtime, Context { progress, interrupt, workload, _deferral }))
+    Ok((
+        runtime,
+        Context {
+            progress,
+            interrupt,
+            workload,
+            _deferral,
+        },
+    ))
 }
 
 impl Flink {
@@ -55,8 +63,18 @@ impl Flink {
 
         // Any engine that takes this one's place must be the same Flink.
         let info = engine.info().clone();
-        let spec = Spec { version: Some(info.version.clone()), ..spec.clone() };
-        Ok(Self { engine: Cell::new(Some(engine)), info, spec, context, is_warm, runtime })
+        let spec = Spec {
+            version: Some(info.version.clone()),
+            ..spec.clone()
+        };
+        Ok(Self {
+            engine: Cell::new(Some(engine)),
+            info,
+            spec,
+            context,
+            is_warm,
+            runtime,
+        })
     }
 
     pub fn info(&self) -> &Info {
@@ -82,7 +100,14 @@ impl Flink {
                     None => self.replacement(folder).await?,
                 };
 
-                let round = Round { engine: &*engine, context, jobs, timeout, folder, on_event };
+                let round = Round {
+                    engine: &*engine,
+                    context,
+                    jobs,
+                    timeout,
+                    folder,
+                    on_event,
+                };
                 let health = round.run(&mut schedule).await;
                 match health {
                     Ok(Health::Broken) => engine.stop().await,
@@ -99,7 +124,9 @@ impl Flink {
         let engine = match crate::warm::attach(&self.spec, &self.context).await? {
             Some(warm) => warm,
             None => {
-                self.context.progress.announce("The engine has stopped. Starting another.");
+                self.context
+                    .progress
+                    .announce("The engine has stopped. Starting another.");
                 engine::start(&self.spec, &self.context).await?
             }
         };
@@ -111,8 +138,14 @@ impl Flink {
             }
             None => JobStatement::new(Effect::Queries, "SELECT 1"),
         };
-        let job = Job { statements: vec![trial], ..Job::default() };
-        if let Err(error) = engine.run(&job, &folder.join("trial"), &self.context.interrupt).await {
+        let job = Job {
+            statements: vec![trial],
+            ..Job::default()
+        };
+        if let Err(error) = engine
+            .run(&job, &folder.join("trial"), &self.context.interrupt)
+            .await
+        {
             engine.stop().await;
             return Err(error);
         }

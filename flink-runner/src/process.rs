@@ -11,7 +11,10 @@ use crate::error::{Context, Error, Result};
 /// In a process group of its own, so that Ctrl-C reaches only us and we end it in good order.
 pub(crate) fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
-    command.process_group(0).kill_on_drop(true).stdin(Stdio::null());
+    command
+        .process_group(0)
+        .kill_on_drop(true)
+        .stdin(Stdio::null());
     command
 }
 

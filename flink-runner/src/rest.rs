@@ -47,7 +47,9 @@ pub(crate) trait Rest: Sync {
     async fn active_jobs(&self, name: &str) -> Vec<Value> {
         let overview = self.call("GET", "/jobs/overview").await.unwrap_or_default();
         let jobs = overview["jobs"].as_array().into_iter().flatten();
-        jobs.filter(|job| job["name"] == name && job["end-time"] == -1).cloned().collect()
+        jobs.filter(|job| job["name"] == name && job["end-time"] == -1)
+            .cloned()
+            .collect()
     }
 
     async fn cancel(&self, name: &str) {
@@ -74,27 +76,47 @@ impl Rest for Cluster {
     }
 
     async fn exchange(&self, request: &str) -> Result<Vec<u8>> {
-        let mut socket = tokio::net::TcpStream::connect(&self.address).await.map_err(Error::new)?;
-        socket.write_all(request.as_bytes()).await.map_err(Error::new)?;
+        let mut socket = tokio::net::TcpStream::connect(&self.address)
+            .await
+            .map_err(Error::new)?;
+        socket
+            .write_all(request.as_bytes())
+            .await
+            .map_err(Error::new)?;
         let mut response = Vec::new();
-        socket.take(64 << 20).read_to_end(&mut response).await.map_err(Error::new)?;
+        socket
+            .take(64 << 20)
+            .read_to_end(&mut response)
+            .await
+            .map_err(Error::new)?;
         Ok(response)
     }
 }
 
 impl Cluster {
     pub async fn reach(address: &str, progress: &dyn Progress) -> Result<Self> {
-        let cluster = Self { address: address.to_owned(), version: String::new(), slots: 0 };
+        let cluster = Self {
+            address: address.to_owned(),
+            version: String::new(),
+            slots: 0,
+        };
         let unreachable = |error: Error| {
-            Error::new(format!("cannot reach a Flink cluster at {address}: {}", error.message))
-                .help("--cluster takes the host and port of the JobManager's web UI")
+            Error::new(format!(
+                "cannot reach a Flink cluster at {address}: {}",
+                error.message
+            ))
+            .help("--cluster takes the host and port of the JobManager's web UI")
         };
 
         let (version, slots) = cluster.overview().await.map_err(unreachable)?;
         if slots == 0 {
             progress.announce(&format!("The cluster at {address} has no task slot yet. Steps wait until it starts a TaskManager."));
         }
-        Ok(Self { version, slots: slots as usize, ..cluster })
+        Ok(Self {
+            version,
+            slots: slots as usize,
+            ..cluster
+        })
     }
 
     pub fn settings(&self) -> Vec<(String, String)> {
@@ -105,7 +127,9 @@ impl Cluster {
             ("rest.port", port),
             ("rest.retry.max-attempts", "2"),
         ];
-        settings.map(|(key, value)| (key.to_owned(), value.to_owned())).into()
+        settings
+            .map(|(key, value)| (key.to_owned(), value.to_owned()))
+            .into()
     }
 
     /// Steps run one at a time on a small cluster, where two could each hold a part of their slots.
@@ -154,9 +178,15 @@ impl Cluster {
             String::new()
         };
         let is_about_a_file = |reason: &&str| {
-            reason.lines().next().is_some_and(|line| line.contains("FileNotFoundException"))
+            reason
+                .lines()
+                .next()
+                .is_some_and(|line| line.contains("FileNotFoundException"))
         };
-        let Some(reason) = text.split_once(REASON).map(|parts| parts.1).filter(is_about_a_file)
+        let Some(reason) = text
+            .split_once(REASON)
+            .map(|parts| parts.1)
+            .filter(is_about_a_file)
         else {
             return Ok(());
         };
@@ -164,7 +194,10 @@ impl Cluster {
             " at {} cannot see a source file: its JobManager and every TaskManager need to read it at the same path\n",
             self.address
         ));
-        std::fs::write(transcript, text[..text.len() - reason.len()].to_owned() + &plain + reason)
-            .cannot("write a transcript")
+        std::fs::write(
+            transcript,
+            text[..text.len() - reason.len()].to_owned() + &plain + reason,
+        )
+        .cannot("write a transcript")
     }
 }

@@ -66,7 +66,9 @@ impl Round<'_> {
                 running.push(self.run_in_time(job, &abort));
             }
 
-            let Some(ending) = running.next().await else { break };
+            let Some(ending) = running.next().await else {
+                break;
+            };
             let turn = schedule.end(ending.job);
             if abort.is_cancelled() {
                 continue;
@@ -95,18 +97,32 @@ impl Round<'_> {
         let (transcript, cancel) = (self.transcript(job), abort.child_token());
         let mut running = self.engine.run(self.jobs[job], &transcript, &cancel);
         if let Ok(ran) = tokio::time::timeout(self.timeout, &mut running).await {
-            return Ending { job, ran, timed_out: false };
+            return Ending {
+                job,
+                ran,
+                timed_out: false,
+            };
         }
 
         cancel.cancel();
-        Ending { job, ran: running.await, timed_out: true }
+        Ending {
+            job,
+            ran: running.await,
+            timed_out: true,
+        }
     }
 
     /// Finishes the job, or gives it another turn if the fault may not be its own.
     fn conclude(&self, ending: Ending, turn: Turn, schedule: &mut Schedule) -> Result {
-        let Ending { job, ran, timed_out } = ending;
+        let Ending {
+            job,
+            ran,
+            timed_out,
+        } = ending;
         let (name, timeout) = (&self.jobs[job].name, self.timeout);
-        let is_starved = ran.as_ref().is_ok_and(|ran| ran.cause == Some(Cause::NoResources));
+        let is_starved = ran
+            .as_ref()
+            .is_ok_and(|ran| ran.cause == Some(Cause::NoResources));
         let has_crashed = ran.as_ref().is_err_and(|error| error.fault == Fault::Crash);
 
         if (is_starved && turn.had_company) || (has_crashed && !turn.is_second) {
@@ -125,9 +141,9 @@ impl Round<'_> {
                 " after {timeout:?} and was cancelled; --timeout gives it longer"
             )),
             Err(error) if error.fault == Fault::Stuck => {
-                self.context
-                    .progress
-                    .announce(&format!("`{name}` cannot be cancelled, so its engine is stopped."));
+                self.context.progress.announce(&format!(
+                    "`{name}` cannot be cancelled, so its engine is stopped."
+                ));
                 Cause::TimedOut.explain(&format!(
                     " after {timeout:?} and could not be cancelled, as when a function never returns"
                 ))

@@ -27,12 +27,22 @@ impl Schedule {
         concurrency: usize,
         room: usize,
     ) -> Self {
-        let turn = |(job, share)| Turn { job, share, is_second: false, had_company: false };
+        let turn = |(job, share)| Turn {
+            job,
+            share,
+            is_second: false,
+            had_company: false,
+        };
         let mut waiting: Vec<Turn> = parallelisms.into_iter().enumerate().map(turn).collect();
 
         // One that is too large may wait long for slots, so no other waits for it.
         waiting.sort_by_key(|turn| turn.share > room);
-        Self { waiting: waiting.into(), running: Vec::new(), concurrency, room }
+        Self {
+            waiting: waiting.into(),
+            running: Vec::new(),
+            concurrency,
+            room,
+        }
     }
 
     pub fn is_done(&self) -> bool {
@@ -51,19 +61,27 @@ impl Schedule {
         let turn = self.waiting.pop_front()?;
         self.running.push(turn);
         if self.running.len() > 1 {
-            self.running.iter_mut().for_each(|turn| turn.had_company = true);
+            self.running
+                .iter_mut()
+                .for_each(|turn| turn.had_company = true);
         }
         Some(turn.job)
     }
 
     pub fn end(&mut self, job: usize) -> Turn {
         let place = self.running.iter().position(|turn| turn.job == job);
-        self.running.remove(place.expect("only a job that was started ends"))
+        self.running
+            .remove(place.expect("only a job that was started ends"))
     }
 
     /// Gives the job a second turn, with the engine to itself.
     pub fn retry_alone(&mut self, job: usize) {
-        self.waiting.push_back(Turn { job, share: self.room, is_second: true, had_company: false });
+        self.waiting.push_back(Turn {
+            job,
+            share: self.room,
+            is_second: true,
+            had_company: false,
+        });
     }
 }
 
@@ -88,7 +106,10 @@ mod tests {
     fn jobs_share_the_room_and_one_that_is_too_large_goes_last_and_alone() {
         let mut schedule = Schedule::new([200, 1, 1, 1, 1, 32, 16, 16], 3, 32);
 
-        assert_eq!(groups(&mut schedule), [vec![1, 2, 3], vec![4], vec![5], vec![6, 7], vec![0]]);
+        assert_eq!(
+            groups(&mut schedule),
+            [vec![1, 2, 3], vec![4], vec![5], vec![6, 7], vec![0]]
+        );
     }
 
     #[test]

@@ -10,9 +10,18 @@ pub const DEFAULT_VERSION: &str = "2.3.0";
 
 /// Each release that the embedded engine installs, with the SHA-256 of its `apache-flink-libraries`.
 pub(crate) const RELEASES: [(&str, &str); 3] = [
-    ("1.20.5", "e6aee62ea1a1fe7b32e28894ad079f3f1a50a372a4caac3df52405267f4228c8"),
-    ("2.2.1", "74dc5546fbd9add8fbcdf1222a237e09491f9b80296241aef8676ec56f8e686e"),
-    ("2.3.0", "38ece876553286b3a285cf344c2d2038f8a7ca10da5df54d5107250386d64151"),
+    (
+        "1.20.5",
+        "e6aee62ea1a1fe7b32e28894ad079f3f1a50a372a4caac3df52405267f4228c8",
+    ),
+    (
+        "2.2.1",
+        "74dc5546fbd9add8fbcdf1222a237e09491f9b80296241aef8676ec56f8e686e",
+    ),
+    (
+        "2.3.0",
+        "38ece876553286b3a285cf344c2d2038f8a7ca10da5df54d5107250386d64151",
+    ),
 ];
 
 pub fn versions() -> [&'static str; 3] {

@@ -38,11 +38,20 @@ impl Dataset {
             [3, 12, 1000][random.usize(..3)],
             times::start(random, subject.zone, &subject.windows),
         );
-        let mut maker = Maker { random, subject, has_nulls, has_large_numbers, variety };
+        let mut maker = Maker {
+            random,
+            subject,
+            has_nulls,
+            has_large_numbers,
+            variety,
+        };
         let mut rows = Vec::new();
         for (index, (table, unit)) in subject.tables.iter().enumerate() {
-            let walk =
-                Walk { windows: &subject.windows, delay: table.delay.unwrap_or(0), allows_late };
+            let walk = Walk {
+                windows: &subject.windows,
+                delay: table.delay.unwrap_or(0),
+                allows_late,
+            };
             let count = maker.random.usize(4..28);
             for (number, time) in (1..).zip(walk.times(maker.random, start, count)) {
                 let cell =
@@ -77,7 +86,9 @@ impl Dataset {
             if value.is_null() {
                 NULL.to_owned()
             } else {
-                value.as_str().map_or_else(|| quoted(&value.to_string()), quoted)
+                value
+                    .as_str()
+                    .map_or_else(|| quoted(&value.to_string()), quoted)
             }
         };
         let rows = self
@@ -143,14 +154,23 @@ impl Maker<'_> {
             DataType::Float | DataType::Double => format!("{}.{fraction}", whole(1 << 53)).into(),
             DataType::Decimal(precision, scale) => {
                 let most = 10i64.pow(u32::from(precision - scale).min(18)) - 1;
-                format!("{}.{}", whole(most), &fraction[..fraction.len().min((*scale).into())])
-                    .trim_end_matches('.')
-                    .into()
+                format!(
+                    "{}.{}",
+                    whole(most),
+                    &fraction[..fraction.len().min((*scale).into())]
+                )
+                .trim_end_matches('.')
+                .into()
             }
             DataType::Char(length) | DataType::Varchar(length) => {
-                let word = constant
-                    .map_or(WORDS[small.rem_euclid(self.variety.min(12)) as usize], String::as_str);
-                word.chars().take(*length as usize).collect::<String>().into()
+                let word = constant.map_or(
+                    WORDS[small.rem_euclid(self.variety.min(12)) as usize],
+                    String::as_str,
+                );
+                word.chars()
+                    .take(*length as usize)
+                    .collect::<String>()
+                    .into()
             }
             DataType::Date => describe(time + small * oracle::time::DAY)[..10].into(),
             DataType::Time(_) => describe(time)[11..19].into(),

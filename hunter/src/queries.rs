@@ -20,10 +20,12 @@ static RULES: LazyLock<HashMap<&str, Vec<&str>>> = LazyLock::new(|| {
         } else {
             line.split_once(':').unwrap_or((line, ""))
         };
-        rules
-            .entry(name)
-            .or_default()
-            .extend(alternatives.split(" ¦ ").map(str::trim).filter(|text| !text.is_empty()));
+        rules.entry(name).or_default().extend(
+            alternatives
+                .split(" ¦ ")
+                .map(str::trim)
+                .filter(|text| !text.is_empty()),
+        );
     }
     rules
 });
@@ -36,13 +38,18 @@ struct Writer<'a> {
 
 /// A script whose tables are fed by fixtures. It runs on every pinned version of Flink.
 pub fn random_script(random: &mut Rng, flink_version: &str) -> String {
-    let mut writer = Writer { random, fixed: HashMap::new() };
+    let mut writer = Writer {
+        random,
+        fixed: HashMap::new(),
+    };
     if flink_version.starts_with("1.") {
         writer.fixed.insert("open", "TABLE(".into());
         writer.fixed.insert("newer", "UPPER(k)".into());
     }
     let open = writer.expand("{=open}", 0);
-    writer.fixed.insert("close", if open.is_empty() { "" } else { ")" }.into());
+    writer
+        .fixed
+        .insert("close", if open.is_empty() { "" } else { ")" }.into());
     writer.expand("{script}", 0).replace("; ", ";\n") + "\n"
 }
 
@@ -50,7 +57,9 @@ impl Writer<'_> {
     fn expand(&mut self, template: &'static str, depth: usize) -> String {
         let (mut text, mut rest) = (String::new(), template);
         while let Some((before, after)) = rest.split_once('{') {
-            let (name, tail) = after.split_once('}').expect("the grammar closes its braces");
+            let (name, tail) = after
+                .split_once('}')
+                .expect("the grammar closes its braces");
             text += before;
             text += &match name.strip_prefix('=') {
                 Some(name) if !self.fixed.contains_key(name) => {
@@ -69,8 +78,11 @@ impl Writer<'_> {
     fn rule(&mut self, name: &str, depth: usize) -> String {
         let is_expression = name.starts_with(char::is_uppercase);
         let is_leaf = is_expression && (depth >= DEPTH || self.random.usize(..4) < 2 * depth + 1);
-        let alternatives: Vec<&str> =
-            RULES[name].iter().copied().filter(|text| !is_leaf || !text.contains('{')).collect();
+        let alternatives: Vec<&str> = RULES[name]
+            .iter()
+            .copied()
+            .filter(|text| !is_leaf || !text.contains('{'))
+            .collect();
         let chosen = alternatives[self.random.usize(..alternatives.len())];
         self.expand(chosen, depth + usize::from(is_expression))
     }

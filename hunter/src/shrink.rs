@@ -28,14 +28,23 @@ pub fn shrink<E: From<Finding> + From<flink_runner::Error>>(
                 .map(|(_, row)| row.clone())
                 .collect(),
         };
-        let parts =
-            starts().filter(|_| length * 2 < data.rows.len()).map(|start| pick(start, true));
-        let candidates = parts.chain(starts().map(|start| pick(start, false))).collect_vec();
+        let parts = starts()
+            .filter(|_| length * 2 < data.rows.len())
+            .map(|start| pick(start, true));
+        let candidates = parts
+            .chain(starts().map(|start| pick(start, false)))
+            .collect_vec();
         for batch in candidates.chunks(bench.flink.info().concurrency.min(4)) {
-            let trials = bench
-                .run::<E>(&batch.iter().map(|candidate| (subject, candidate)).collect_vec())?;
-            if let Some((smaller, same)) =
-                batch.iter().zip(trials).find(|(_, other)| other.agreement == trial.agreement)
+            let trials = bench.run::<E>(
+                &batch
+                    .iter()
+                    .map(|candidate| (subject, candidate))
+                    .collect_vec(),
+            )?;
+            if let Some((smaller, same)) = batch
+                .iter()
+                .zip(trials)
+                .find(|(_, other)| other.agreement == trial.agreement)
             {
                 (data, trial) = (smaller.clone(), same);
                 length = length.min(data.rows.len().div_ceil(2));

@@ -35,16 +35,23 @@ impl Subject {
     /// It needs none of the step's own data.
     pub fn new(mut step: Step, script: Arc<SourceFile>) -> Result<Self, Finding> {
         let folder = Scratch::private_folder()?;
-        let empty = Fixture { data: folder.path().join("empty.json"), ..Fixture::default() };
+        let empty = Fixture {
+            data: folder.path().join("empty.json"),
+            ..Fixture::default()
+        };
         files::write_text(&empty.data, "[]")?;
         step.fixtures.clear();
         step.expected_error = None;
-        for file in
-            step.init.iter().map(|init| SourceFile::read(init)).chain([Ok(Arc::clone(&script))])
+        for file in step
+            .init
+            .iter()
+            .map(|init| SourceFile::read(init))
+            .chain([Ok(Arc::clone(&script))])
         {
             for statement in parse_script(&file?, &mut Variables::new(step.variables.clone()))? {
                 if let Kind::CreateTable { table, .. } = statement.kind {
-                    step.fixtures.insert(table.name.last().to_owned(), empty.clone());
+                    step.fixtures
+                        .insert(table.name.last().to_owned(), empty.clone());
                 }
             }
         }
@@ -57,10 +64,15 @@ impl Subject {
             .map(outline)
             .try_collect()
             .map_err(|finding| program.secrets.redact_finding(finding))?;
-        let zone =
-            outlines.first().ok_or_else(|| verifier::no_query(&program))?.zone.unwrap_or(Zone::UTC);
-        let sources =
-            outlines.iter().flat_map(|outline| &outline.sources).unique_by(|source| &source.name);
+        let zone = outlines
+            .first()
+            .ok_or_else(|| verifier::no_query(&program))?
+            .zone
+            .unwrap_or(Zone::UTC);
+        let sources = outlines
+            .iter()
+            .flat_map(|outline| &outline.sources)
+            .unique_by(|source| &source.name);
         step.fixtures.clear();
         Ok(Self {
             tables: sources.map(|source| with_clock(&program, source)).collect(),
@@ -90,8 +102,10 @@ impl Subject {
     pub(crate) fn feed(&self, data: &Dataset, folder: &Path) -> Result<Step, Finding> {
         let mut step = self.step.clone();
         for (index, (table, _)) in self.tables.iter().enumerate() {
-            let fixture =
-                Fixture { data: folder.join(data_path(&table.name)), ..Fixture::default() };
+            let fixture = Fixture {
+                data: folder.join(data_path(&table.name)),
+                ..Fixture::default()
+            };
             files::write_text(&fixture.data, &data.csv(index, &table.fields))?;
             step.fixtures.insert(table.name.clone(), fixture);
         }
@@ -103,7 +117,10 @@ impl Subject {
         let masked = |file: &SourceFile| file.masked(0..file.text.len());
 
         self.feed(data, folder)?;
-        files::write_text(&folder.join(format!("{}.sql", self.name())), &masked(&self.script))?;
+        files::write_text(
+            &folder.join(format!("{}.sql", self.name())),
+            &masked(&self.script),
+        )?;
         let mut inits = Vec::new();
         for (number, init) in (1..).zip(&self.step.init) {
             inits.push(format!(
@@ -130,21 +147,28 @@ impl Subject {
         };
         let mut manifest = toml::Table::new();
         manifest.extend(
-            [("init", inits), ("jars", jars), ("secrets", self.step.secrets.clone())]
-                .into_iter()
-                .filter(|(_, paths)| !paths.is_empty())
-                .map(|(key, paths)| (key.to_owned(), paths.into())),
+            [
+                ("init", inits),
+                ("jars", jars),
+                ("secrets", self.step.secrets.clone()),
+            ]
+            .into_iter()
+            .filter(|(_, paths)| !paths.is_empty())
+            .map(|(key, paths)| (key.to_owned(), paths.into())),
         );
 
         let mut variables = self.step.variables.clone();
-        for (_, value) in
-            variables.iter_mut().filter(|(name, _)| self.variables.is_declared_secret(name))
+        for (_, value) in variables
+            .iter_mut()
+            .filter(|(name, _)| self.variables.is_declared_secret(name))
         {
             *value = MASK.to_owned();
         }
         manifest.extend((!variables.is_empty()).then(|| ("vars".to_owned(), variables.into())));
-        manifest
-            .insert("tables".into(), toml::Table::from_iter(self.tables.iter().map(table)).into());
+        manifest.insert(
+            "tables".into(),
+            toml::Table::from_iter(self.tables.iter().map(table)).into(),
+        );
         files::write_text(&folder.join(MANIFEST), &manifest.to_string())
     }
 }
@@ -162,23 +186,37 @@ fn with_clock(program: &Program, source: &SourceOutline) -> (SourceOutline, i64)
         .rfind(|table| table.name.last() == source.name);
     let column = table.and_then(|table| {
         table.columns.iter().find(|column| {
-            table.watermark.as_ref().is_some_and(|mark| mark.column.last() == column.name)
+            table
+                .watermark
+                .as_ref()
+                .is_some_and(|mark| mark.column.last() == column.name)
         })
     });
     let tokens = match column {
-        Some(Column { kind: ColumnKind::Computed(tokens), .. }) => tokens,
+        Some(Column {
+            kind: ColumnKind::Computed(tokens),
+            ..
+        }) => tokens,
         _ => column.map_or(&[][..], |column| std::slice::from_ref(&column.token)),
     };
     let named = tokens
         .iter()
         .filter(|token| token.is_name())
-        .find_map(|token| source.fields.iter().position(|field| field.name == token.value()));
+        .find_map(|token| {
+            source
+                .fields
+                .iter()
+                .position(|field| field.name == token.value())
+        });
     let sql = render(tokens).to_uppercase().replace(' ', "");
     let counts_seconds = sql.contains(",0)")
         || sql.contains("*1000")
         || (sql.contains("FROM_UNIXTIME") && !sql.contains("/1000"));
     (
-        SourceOutline { time_column: source.time_column.or(named), ..source.clone() },
+        SourceOutline {
+            time_column: source.time_column.or(named),
+            ..source.clone()
+        },
         if counts_seconds { SECOND } else { MILLISECOND },
     )
 }

@@ -62,7 +62,11 @@ impl Walk<'_> {
                 ]),
                 _ => times.push(latest - self.delay - random.i64(0..=3 * slice)),
             }
-            times.iter_mut().rev().take(2).for_each(|time| *time = floor_to(*time, MILLISECOND));
+            times
+                .iter_mut()
+                .rev()
+                .take(2)
+                .for_each(|time| *time = floor_to(*time, MILLISECOND));
             latest = times.iter().copied().max().unwrap_or(latest);
         }
         times

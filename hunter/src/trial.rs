@@ -51,8 +51,10 @@ impl Bench<'_> {
         pairs: &[(&Subject, &Dataset)],
     ) -> Result<Vec<Trial>, E> {
         let folder = Scratch::private_folder()?;
-        let mut fixtures =
-            self.shared_folder.as_deref().map_or_else(Fixtures::default, Fixtures::shared_in);
+        let mut fixtures = self
+            .shared_folder
+            .as_deref()
+            .map_or_else(Fixtures::default, Fixtures::shared_in);
         let mut cases = Vec::new();
         for (index, (subject, data)) in pairs.iter().enumerate() {
             let step = subject.feed(data, &folder.path().join(index.to_string()))?;
@@ -71,22 +73,30 @@ impl Bench<'_> {
             ..Saved::default()
         };
         let outputs = RefCell::new(cases.iter().map(blank).collect_vec());
-        self.flink.run(&jobs.iter().collect_vec(), self.timeout, &|event| {
-            if let Event::Finished(index, transcript) = event {
-                let saved = &mut outputs.borrow_mut()[index];
-                saved.text = std::fs::read_to_string(transcript.path).unwrap_or_default();
-                saved.facts = transcript.facts.to_vec();
-            }
-        })?;
-        Ok(cases.iter().zip(outputs.into_inner()).map(|(case, saved)| judge(case, saved)).collect())
+        self.flink
+            .run(&jobs.iter().collect_vec(), self.timeout, &|event| {
+                if let Event::Finished(index, transcript) = event {
+                    let saved = &mut outputs.borrow_mut()[index];
+                    saved.text = std::fs::read_to_string(transcript.path).unwrap_or_default();
+                    saved.facts = transcript.facts.to_vec();
+                }
+            })?;
+        Ok(cases
+            .iter()
+            .zip(outputs.into_inner())
+            .map(|(case, saved)| judge(case, saved))
+            .collect())
     }
 }
 
 fn judge(case: &Case, saved: Saved) -> Trial {
     let result = verifier::judge(case, Ok(&saved), None, None).result;
     let has = |code: &str| result.findings.iter().any(|finding| finding.code == code);
-    let problems =
-        || case.predictions.iter().filter_map(|prediction| prediction.answer.as_ref().err());
+    let problems = || {
+        case.predictions
+            .iter()
+            .filter_map(|prediction| prediction.answer.as_ref().err())
+    };
     let expects_error = problems().any(|problem| problem.severity == Severity::Error);
     // Flink compiles a query's generated code only once its job has started.
     let has_started = saved.text.contains("| op |") && !saved.text.contains("CompileException");
@@ -103,5 +113,9 @@ fn judge(case: &Case, saved: Saved) -> Trial {
         }
         Verdict::Fail => Agreement::Differs,
     };
-    Trial { agreement, result, saved }
+    Trial {
+        agreement,
+        result,
+        saved,
+    }
 }

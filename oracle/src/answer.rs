@@ -51,9 +51,12 @@ pub struct Candidate {
 impl Outcome {
     /// The rows of one right result.
     pub fn any_resolution(&self) -> impl Iterator<Item = Vec<Value>> {
-        self.rows
-            .iter()
-            .chain(self.ties.iter().flat_map(Tie::any_resolution).map(<[Value]>::to_vec))
+        self.rows.iter().chain(
+            self.ties
+                .iter()
+                .flat_map(Tie::any_resolution)
+                .map(<[Value]>::to_vec),
+        )
     }
 
     /// Whether the two differ at most in the order of their rows.
@@ -72,7 +75,11 @@ impl Outcome {
     }
 
     pub fn new(rows: Rows, ties: Vec<Tie>) -> Self {
-        Self { rows, ties, digest: OnceLock::new() }
+        Self {
+            rows,
+            ties,
+            digest: OnceLock::new(),
+        }
     }
 }
 
@@ -85,8 +92,14 @@ impl Candidate {
 impl Tie {
     /// The rows of one right resolution.
     pub fn any_resolution(&self) -> impl Iterator<Item = &[Value]> {
-        let takers = self.candidates.iter().flat_map(|one| std::iter::repeat_n(one, one.copies));
-        takers.take(self.places).enumerate().filter_map(|(place, taker)| taker.row_at(place))
+        let takers = self
+            .candidates
+            .iter()
+            .flat_map(|one| std::iter::repeat_n(one, one.copies));
+        takers
+            .take(self.places)
+            .enumerate()
+            .filter_map(|(place, taker)| taker.row_at(place))
     }
 }
 
@@ -99,7 +112,10 @@ pub struct Rows {
 
 impl Rows {
     pub fn new(width: usize) -> Self {
-        Self { columns: vec![Builder::default(); width], len: 0 }
+        Self {
+            columns: vec![Builder::default(); width],
+            len: 0,
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -117,7 +133,10 @@ impl Rows {
     /// `row` has one value for each column.
     #[inline]
     pub fn push(&mut self, row: impl IntoIterator<Item = Value>) {
-        self.columns.iter_mut().zip(row).for_each(|(column, value)| column.push(value));
+        self.columns
+            .iter_mut()
+            .zip(row)
+            .for_each(|(column, value)| column.push(value));
         self.len += 1;
     }
 
@@ -128,14 +147,20 @@ impl Rows {
 
     #[inline]
     pub fn is_same_row(&self, row: usize, other: &Self, other_row: usize) -> bool {
-        self.columns.iter().zip(&other.columns).all(|pair| match pair {
-            (Builder::Ints(own), Builder::Ints(others)) => own[row] == others[other_row],
-            (own, others) => own.get(row) == others.get(other_row),
-        })
+        self.columns
+            .iter()
+            .zip(&other.columns)
+            .all(|pair| match pair {
+                (Builder::Ints(own), Builder::Ints(others)) => own[row] == others[other_row],
+                (own, others) => own.get(row) == others.get(other_row),
+            })
     }
 
     pub fn row(&self, row: usize) -> Vec<Value> {
-        self.columns.iter().map(|column| column.get(row).into_owned()).collect()
+        self.columns
+            .iter()
+            .map(|column| column.get(row).into_owned())
+            .collect()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Vec<Value>> {
@@ -143,12 +168,18 @@ impl Rows {
     }
 
     pub fn append(&mut self, more: Self) {
-        self.columns.iter_mut().zip(more.columns).for_each(|(own, more)| own.append(more));
+        self.columns
+            .iter_mut()
+            .zip(more.columns)
+            .for_each(|(own, more)| own.append(more));
         self.len += more.len;
     }
 
     pub(crate) fn extend(&mut self, columns: &[Column], rows: usize) {
-        self.columns.iter_mut().zip(columns).for_each(|(own, more)| own.extend(more, rows));
+        self.columns
+            .iter_mut()
+            .zip(columns)
+            .for_each(|(own, more)| own.extend(more, rows));
         self.len += rows;
     }
 

@@ -23,7 +23,14 @@ impl Batch {
     pub const NEVER_LATE: Column = Column::Constant(Value::Int(NO_WATERMARK));
 
     pub fn new(columns: Vec<Column>, len: usize, origins: Column) -> Self {
-        Self { columns, len, origins, sure: Self::NEVER_LATE, possible: Self::NEVER_LATE, lane: 0 }
+        Self {
+            columns,
+            len,
+            origins,
+            sure: Self::NEVER_LATE,
+            possible: Self::NEVER_LATE,
+            lane: 0,
+        }
     }
 
     /// One row with no columns, to evaluate constants on.
@@ -34,12 +41,22 @@ impl Batch {
     pub fn with_columns(&self, columns: Vec<Column>) -> Self {
         let (origins, sure, possible) = (&self.origins, &self.sure, &self.possible);
         let (origins, sure, possible) = (origins.clone(), sure.clone(), possible.clone());
-        Self { columns, origins, sure, possible, ..*self }
+        Self {
+            columns,
+            origins,
+            sure,
+            possible,
+            ..*self
+        }
     }
 
     pub fn take(&self, rows: &[u32]) -> Self {
         Self {
-            columns: self.columns.iter().map(|column| column.take(rows)).collect(),
+            columns: self
+                .columns
+                .iter()
+                .map(|column| column.take(rows))
+                .collect(),
             len: rows.len(),
             origins: self.origins.take(rows),
             sure: self.sure.take(rows),

@@ -53,7 +53,10 @@ impl KnownBug {
     }
 
     fn workaround(self, workaround: &'static str) -> Self {
-        Self { workaround: Some(workaround), ..self }
+        Self {
+            workaround: Some(workaround),
+            ..self
+        }
     }
 
     /// `effect` says what the bug does, or did.
@@ -119,7 +122,9 @@ fn bugs_of(plan: &Plan, config: &Config) -> Vec<Option<KnownBug>> {
 /// The offsets in January and July under the latest rules, which are those that Java looks at.
 fn recent_offsets(window: &Window) -> Option<[i64; 2]> {
     const YEAR_2040: i64 = 25_567 * DAY;
-    window.zone.map(|zone| [0, 182].map(|day| zone.offset_at(YEAR_2040 + day * DAY)))
+    window
+        .zone
+        .map(|zone| [0, 182].map(|day| zone.offset_at(YEAR_2040 + day * DAY)))
 }
 
 /// A bug of the days on which the window's zone changes its clocks. None if it never does.
@@ -168,17 +173,26 @@ fn half_hour_bug(window: &Window) -> Option<KnownBug> {
         window,
         "a window on TIMESTAMP_LTZ in a half-hour zone, on the day that its clocks change",
     )?;
-    (recent_offsets(window)?.iter().any(|offset| offset % HOUR != 0) && window.slice < DAY)
-        .then_some(KnownBug { can_crash: true, ..bug })
+    (recent_offsets(window)?
+        .iter()
+        .any(|offset| offset % HOUR != 0)
+        && window.slice < DAY)
+        .then_some(KnownBug {
+            can_crash: true,
+            ..bug
+        })
 }
 
 fn group_hop_bug(node: &Aggregate, window: &Arc<Window>, config: &Config) -> Option<KnownBug> {
-    let has_own_keys =
-        node.keys.iter().any(|key| *node.input.role_of(key) == crate::plan::Role::Plain);
+    let has_own_keys = node
+        .keys
+        .iter()
+        .any(|key| *node.input.role_of(key) == crate::plan::Role::Plain);
     let bug = match window.kind {
-        WindowKind::Hop if config.is_streaming() => {
-            at_clock_changes(window, "GROUP BY HOP on TIMESTAMP_LTZ, when the clocks change")?
-        }
+        WindowKind::Hop if config.is_streaming() => at_clock_changes(
+            window,
+            "GROUP BY HOP on TIMESTAMP_LTZ, when the clocks change",
+        )?,
         WindowKind::Hop if has_own_keys => KnownBug::new(
             UNREPORTED,
             EVERY_VERSION,
@@ -220,5 +234,9 @@ fn null_decimal_bug(call: &Expr) -> Option<KnownBug> {
         KnownBug::new(UNREPORTED, EVERY_VERSION, trigger, &call.span)
             .workaround("CAST the arguments to one type")
     })?;
-    Some(KnownBug { can_crash: true, only_crashes: true, ..bug })
+    Some(KnownBug {
+        can_crash: true,
+        only_crashes: true,
+        ..bug
+    })
 }

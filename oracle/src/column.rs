@@ -58,9 +58,10 @@ impl Column {
         match self {
             Self::Constant(_) => self.clone(),
             Self::Ints(values) => Self::ints(rows_of().map(|row| values[row])),
-            Self::Values(values) => {
-                Self::Coded { codes: Arc::new(rows.to_vec()), values: Arc::clone(values) }
-            }
+            Self::Values(values) => Self::Coded {
+                codes: Arc::new(rows.to_vec()),
+                values: Arc::clone(values),
+            },
             Self::Coded { codes, values } => Self::Coded {
                 codes: Arc::new(rows_of().map(|row| codes[row]).collect()),
                 values: Arc::clone(values),

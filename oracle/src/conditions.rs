@@ -20,7 +20,9 @@ impl Conditions {
     /// As `run-all` runs a step.
     pub fn lab(flink_version: Option<&str>) -> Self {
         Self {
-            defaults: LAB_DEFAULTS.map(|(key, value)| (key.to_owned(), value.to_owned())).into(),
+            defaults: LAB_DEFAULTS
+                .map(|(key, value)| (key.to_owned(), value.to_owned()))
+                .into(),
             flink_version: flink_version.map(str::to_owned),
         }
     }
@@ -76,7 +78,10 @@ impl Config {
             watermark_interval: 200 * MILLISECOND,
             delays_watermarks: false,
         };
-        let defaults = conditions.defaults.iter().filter(|(key, _)| !settings.contains_key(*key));
+        let defaults = conditions
+            .defaults
+            .iter()
+            .filter(|(key, _)| !settings.contains_key(*key));
         for (key, value) in defaults {
             config.set(key, value, query)?;
         }
@@ -142,8 +147,10 @@ fn release(version: &str) -> Option<(u32, u32)> {
 
 /// As Flink's configuration reads `5 s` or `200`.
 fn duration(text: &str) -> Option<i64> {
-    let (number, unit) =
-        text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let (number, unit) = text.split_at(
+        text.find(|c: char| !c.is_ascii_digit())
+            .unwrap_or(text.len()),
+    );
     let unit = match unit.trim() {
         "" | "ms" | "milli" | "millis" | "millisecond" | "milliseconds" => MILLISECOND,
         "s" | "sec" | "secs" | "second" | "seconds" => SECOND,

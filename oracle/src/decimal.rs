@@ -15,7 +15,10 @@ pub(crate) struct Exact {
 
 impl Exact {
     pub fn of(value: &Value, data_type: &DataType) -> Option<Self> {
-        Some(Self { digits: value.as_exact()?, scale: types::scale(data_type) })
+        Some(Self {
+            digits: value.as_exact()?,
+            scale: types::scale(data_type),
+        })
     }
 
     pub fn whole(digits: i128) -> Self {
@@ -31,12 +34,16 @@ impl Exact {
     }
 
     fn narrowly_widened(self, scale: u8) -> Option<i128> {
-        self.digits.checked_mul(10i128.checked_pow(scale.checked_sub(self.scale)?.into())?)
+        self.digits
+            .checked_mul(10i128.checked_pow(scale.checked_sub(self.scale)?.into())?)
     }
 
     pub fn compare(self, other: Self) -> std::cmp::Ordering {
         let scale = self.scale.max(other.scale);
-        match self.narrowly_widened(scale).zip(other.narrowly_widened(scale)) {
+        match self
+            .narrowly_widened(scale)
+            .zip(other.narrowly_widened(scale))
+        {
             Some((a, b)) => a.cmp(&b),
             None => self.widened(scale).cmp(&other.widened(scale)),
         }
@@ -44,11 +51,15 @@ impl Exact {
 
     /// Each of these gives the digits at `scale`, rounded half up, unless they are too many.
     pub fn at(self, scale: u8) -> Option<i128> {
-        self.narrowly_widened(scale).or_else(|| rescale(self.digits.into(), self.scale, scale))
+        self.narrowly_widened(scale)
+            .or_else(|| rescale(self.digits.into(), self.scale, scale))
     }
 
     pub fn plus(self, other: Self, scale: u8) -> Option<i128> {
-        let quickly = || self.narrowly_widened(scale)?.checked_add(other.narrowly_widened(scale)?);
+        let quickly = || {
+            self.narrowly_widened(scale)?
+                .checked_add(other.narrowly_widened(scale)?)
+        };
         let own = self.scale.max(other.scale);
         quickly().or_else(|| rescale(self.widened(own) + other.widened(own), own, scale))
     }
@@ -63,7 +74,10 @@ impl Exact {
 
     /// `other` is not zero.
     pub fn over(self, other: Self, scale: u8) -> Option<i128> {
-        divide(self.digits * power(scale + other.scale), other.digits * power(self.scale))
+        divide(
+            self.digits * power(scale + other.scale),
+            other.digits * power(self.scale),
+        )
     }
 
     /// `other` is not zero.
@@ -76,7 +90,9 @@ impl Exact {
         if self.digits.unsigned_abs() < 1 << 53 && self.scale <= 22 {
             return self.digits as f64 / self.unit() as f64;
         }
-        format!("{}e-{}", self.digits, self.scale).parse().unwrap_or(f64::NAN)
+        format!("{}e-{}", self.digits, self.scale)
+            .parse()
+            .unwrap_or(f64::NAN)
     }
 }
 
@@ -85,7 +101,10 @@ fn power(exponent: u8) -> BigInt {
 }
 
 fn rescale(digits: BigInt, from: u8, to: u8) -> Option<i128> {
-    divide(digits * power(to.saturating_sub(from)), power(from.saturating_sub(to)))
+    divide(
+        digits * power(to.saturating_sub(from)),
+        power(from.saturating_sub(to)),
+    )
 }
 
 fn divide(dividend: BigInt, divisor: BigInt) -> Option<i128> {
@@ -96,5 +115,7 @@ fn divide(dividend: BigInt, divisor: BigInt) -> Option<i128> {
 /// The value, or None if `data_type` has too few digits for it.
 pub(crate) fn fit(digits: Option<i128>, data_type: &DataType) -> Option<Value> {
     let (precision, _) = types::digits(data_type)?;
-    digits.filter(|digits| digits.unsigned_abs() < 10u128.pow(precision.into())).map(Value::exact)
+    digits
+        .filter(|digits| digits.unsigned_abs() < 10u128.pow(precision.into()))
+        .map(Value::exact)
 }

@@ -26,13 +26,20 @@ impl Query {
                 _ => {}
             }
         }
-        let bugs = self.known_bugs().into_iter().map(|bug| bug.finding("Flink can go wrong here"));
-        findings.extend(
-            bugs.map(|finding| Finding { severity: common::finding::Severity::Warning, ..finding }),
-        );
+        let bugs = self
+            .known_bugs()
+            .into_iter()
+            .map(|bug| bug.finding("Flink can go wrong here"));
+        findings.extend(bugs.map(|finding| Finding {
+            severity: common::finding::Severity::Warning,
+            ..finding
+        }));
         let mut seen = hashbrown::HashSet::new();
         findings.retain(|finding| {
-            seen.insert((finding.code, finding.location.as_ref().map(|at| (at.line, at.column))))
+            seen.insert((
+                finding.code,
+                finding.location.as_ref().map(|at| (at.line, at.column)),
+            ))
         });
         findings
     }
@@ -74,8 +81,10 @@ fn uneven(window: &Window) -> Finding {
     if window.slice > window.size {
         return swapped(window);
     }
-    let message =
-        format!("the size must be an integral multiple of the {}", window.kind.parameters()[0]);
+    let message = format!(
+        "the size must be an integral multiple of the {}",
+        window.kind.parameters()[0]
+    );
     invalid(message, &intervals_span(window))
 }
 
@@ -159,10 +168,12 @@ fn aggregate_lint(node: &Aggregate) -> Option<Finding> {
             && !call.is_distinct
             && (rows.is_some() || call.function == Aggregator::Sum)
     });
-    let by_end = node
-        .keys
-        .iter()
-        .any(|key| matches!(node.input.role_of(key), Role::WindowEnd(_) | Role::WindowTime));
+    let by_end = node.keys.iter().any(|key| {
+        matches!(
+            node.input.role_of(key),
+            Role::WindowEnd(_) | Role::WindowTime
+        )
+    });
     if let Some(call) = adds_up.filter(|_| window.copies() > 1 && !by_end && rows.is_none()) {
         return Some(overlap(window, &call.span));
     }
@@ -202,13 +213,26 @@ fn rank_lint(node: &Rank) -> Option<Finding> {
 }
 
 fn session_filter_lint(input: &Plan, condition: &Expr) -> Option<Finding> {
-    let Node::Window(session) = &input.node else { return None };
-    let partition: Vec<usize> = session.partition.iter().filter_map(Expr::as_column).collect();
+    let Node::Window(session) = &input.node else {
+        return None;
+    };
+    let partition: Vec<usize> = session
+        .partition
+        .iter()
+        .filter_map(Expr::as_column)
+        .collect();
     let splits_sessions = |part: &Expr| {
         part.reads_only(0..session.input.width())
-            && !part.columns().iter().all(|column| partition.contains(column))
+            && !part
+                .columns()
+                .iter()
+                .all(|column| partition.contains(column))
     };
-    let part = condition.clone().conjuncts().into_iter().find(splits_sessions)?;
+    let part = condition
+        .clone()
+        .conjuncts()
+        .into_iter()
+        .find(splits_sessions)?;
     Some(
         Finding::warning("plan-dependent", "Flink applies a WHERE above SESSION before or after it forms the sessions, depending on the rest of the query")
             .at(&part.span)

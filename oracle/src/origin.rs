@@ -51,10 +51,13 @@ pub(crate) struct Files(Vec<(PathBuf, Option<Arc<CleanFile>>)>);
 
 impl Files {
     pub fn number(&mut self, path: PathBuf, fixture: Option<Arc<CleanFile>>) -> usize {
-        self.0.iter().position(|known| known.0 == path).unwrap_or_else(|| {
-            self.0.push((path, fixture));
-            self.0.len() - 1
-        })
+        self.0
+            .iter()
+            .position(|known| known.0 == path)
+            .unwrap_or_else(|| {
+                self.0.push((path, fixture));
+                self.0.len() - 1
+            })
     }
 
     fn place(&self, origin: Origin) -> (&PathBuf, u64) {
@@ -71,12 +74,19 @@ impl Files {
 
     pub fn locate(&self, origin: Origin) -> SourceLine {
         let (file, line) = self.place(origin);
-        SourceLine { file: file.clone(), line }
+        SourceLine {
+            file: file.clone(),
+            line,
+        }
     }
 
     /// "data/orders.csv lines 3, 9 and 12 more".
     pub fn describe(&self, origins: &[Origin], count: usize) -> String {
-        let by_file = origins.iter().map(|origin| self.place(*origin)).sorted().dedup();
+        let by_file = origins
+            .iter()
+            .map(|origin| self.place(*origin))
+            .sorted()
+            .dedup();
         let by_file = by_file.chunk_by(|place| place.0);
         let mut parts = by_file.into_iter().map(|(file, places)| {
             let lines = places.map(|place| place.1).collect_vec();
@@ -110,7 +120,10 @@ impl Lineage {
             }
             Value::List(lineage) => {
                 self.count += lineage[0].as_int().unwrap_or_default() as u64;
-                lineage[1..].iter().filter_map(Origin::first).for_each(|one| self.keep(one));
+                lineage[1..]
+                    .iter()
+                    .filter_map(Origin::first)
+                    .for_each(|one| self.keep(one));
             }
             _ => {}
         }
@@ -123,13 +136,19 @@ impl Lineage {
 
     fn keep(&mut self, origin: Origin) {
         if self.first.len() < Self::KEPT || self.first.last() > Some(&origin) {
-            self.first.insert(self.first.partition_point(|kept| *kept < origin), origin);
+            self.first
+                .insert(self.first.partition_point(|kept| *kept < origin), origin);
             self.first.truncate(Self::KEPT);
         }
     }
 
     pub fn to_value(&self) -> Value {
         let origins = self.first.iter().map(|origin| origin.0);
-        Value::List(std::iter::once(self.count as i64).chain(origins).map(Value::Int).collect())
+        Value::List(
+            std::iter::once(self.count as i64)
+                .chain(origins)
+                .map(Value::Int)
+                .collect(),
+        )
     }
 }

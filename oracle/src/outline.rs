@@ -72,7 +72,10 @@ pub struct Ranking {
 
 impl Query {
     pub fn outline(&self) -> Outline {
-        let mut outline = Outline { zone: Some(self.config.zone), ..Outline::default() };
+        let mut outline = Outline {
+            zone: Some(self.config.zone),
+            ..Outline::default()
+        };
         outline.columns = outline.add(&self.plan, self.span());
         outline
     }
@@ -81,10 +84,22 @@ impl Query {
 impl Outline {
     /// Returns the meaning of each of the plan's columns.
     fn add(&mut self, plan: &Plan, span: &Span) -> Vec<Term> {
-        let named = |meaning: &str| Term { meaning: meaning.to_owned(), span: span.clone() };
-        let mut input: Vec<Term> =
-            plan.node.inputs().into_iter().flat_map(|input| self.add(input, span)).collect();
-        for expr in plan.node.expressions().into_iter().filter(|_| plan.node.inputs().len() == 1) {
+        let named = |meaning: &str| Term {
+            meaning: meaning.to_owned(),
+            span: span.clone(),
+        };
+        let mut input: Vec<Term> = plan
+            .node
+            .inputs()
+            .into_iter()
+            .flat_map(|input| self.add(input, span))
+            .collect();
+        for expr in plan
+            .node
+            .expressions()
+            .into_iter()
+            .filter(|_| plan.node.inputs().len() == 1)
+        {
             expr.visit(&mut |part| self.constants.extend(compared_constant(part, &input)));
         }
         let all = |exprs: &[Expr], input: &[Term]| {
@@ -119,9 +134,9 @@ impl Outline {
             Node::Values(_) => input.extend(plan.slots.iter().map(|slot| named(&slot.name))),
             Node::Project(_, columns) => return all(columns, &input),
             Node::Expand(_, projections) => return all(&projections[0], &input),
-            Node::Filter(_, condition) => {
-                self.filters.extend(all(&condition.clone().conjuncts(), &input))
-            }
+            Node::Filter(_, condition) => self
+                .filters
+                .extend(all(&condition.clone().conjuncts(), &input)),
             Node::Window(node) => {
                 self.windows.push(WindowOutline {
                     window: (*node.window).clone(),
@@ -156,7 +171,10 @@ impl Outline {
                         "{name}({}{argument}){filter}",
                         if call.is_distinct { "DISTINCT " } else { "" }
                     );
-                    Term { meaning, span: call.span.clone() }
+                    Term {
+                        meaning,
+                        span: call.span.clone(),
+                    }
                 });
                 return keys.into_iter().chain(calls).collect();
             }
@@ -165,7 +183,11 @@ impl Outline {
                     meaning: format!(
                         "{} {}",
                         term(&key.expr, &input).meaning,
-                        if key.direction.descending { "DESC" } else { "ASC" }
+                        if key.direction.descending {
+                            "DESC"
+                        } else {
+                            "ASC"
+                        }
                     ),
                     span: key.span.clone(),
                 });
@@ -177,7 +199,10 @@ impl Outline {
                     limit_span: node.limit_span.clone(),
                     span: node.span.clone(),
                 });
-                input.push(Term { meaning: "ROW_NUMBER()".into(), span: node.span.clone() });
+                input.push(Term {
+                    meaning: "ROW_NUMBER()".into(),
+                    span: node.span.clone(),
+                });
             }
             Node::Join(_) | Node::Union(_) => input.truncate(plan.width()),
         }
@@ -186,9 +211,14 @@ impl Outline {
 }
 
 fn compared_constant(expr: &Expr, input: &[Term]) -> Option<(String, String)> {
-    let [column, literal] = &expr.arguments[..] else { return None };
-    let (column, literal) =
-        if literal.as_literal().is_some() { (column, literal) } else { (literal, column) };
+    let [column, literal] = &expr.arguments[..] else {
+        return None;
+    };
+    let (column, literal) = if literal.as_literal().is_some() {
+        (column, literal)
+    } else {
+        (literal, column)
+    };
     let value = literal
         .as_literal()
         .filter(|value| !value.is_null() && expr.data_type == DataType::Boolean)?;
@@ -200,7 +230,11 @@ fn compared_constant(expr: &Expr, input: &[Term]) -> Option<(String, String)> {
 
 fn term(expr: &Expr, input: &[Term]) -> Term {
     const MAX_LENGTH: usize = 400;
-    let arguments = || expr.arguments.iter().map(|argument| term(argument, input).meaning);
+    let arguments = || {
+        expr.arguments
+            .iter()
+            .map(|argument| term(argument, input).meaning)
+    };
     let mut meaning = match &expr.kind {
         Kind::Column(index) if input[*index].meaning.ends_with(')') => {
             return input[*index].clone();
@@ -215,7 +249,11 @@ fn term(expr: &Expr, input: &[Term]) -> Term {
             arguments().join(&format!(" {} ", function.name()))
         }
         Kind::Call(function) => {
-            format!("{}({})", function.name().to_uppercase(), arguments().join(", "))
+            format!(
+                "{}({})",
+                function.name().to_uppercase(),
+                arguments().join(", ")
+            )
         }
         Kind::And => format!("({})", arguments().join(" AND ")),
         Kind::Or => format!("({})", arguments().join(" OR ")),
@@ -224,5 +262,8 @@ fn term(expr: &Expr, input: &[Term]) -> Term {
         Kind::Subquery(_) | Kind::Pending(_) => "(SELECT …)".into(),
     };
     meaning.truncate(meaning.floor_char_boundary(MAX_LENGTH));
-    Term { meaning, span: expr.span.clone() }
+    Term {
+        meaning,
+        span: expr.span.clone(),
+    }
 }

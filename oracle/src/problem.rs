@@ -10,7 +10,11 @@ const NOT_DETERMINED: &str = "not-determined";
 
 /// Flink may well run this, but the oracle has no model of it.
 pub(crate) fn unsupported(what: impl AsRef<str>, span: &Span) -> Finding {
-    Finding::warning(UNSUPPORTED, format!("the oracle cannot judge {}", what.as_ref())).at(span)
+    Finding::warning(
+        UNSUPPORTED,
+        format!("the oracle cannot judge {}", what.as_ref()),
+    )
+    .at(span)
 }
 
 /// No model could say what Flink prints.

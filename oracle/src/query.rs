@@ -40,14 +40,25 @@ pub struct Relation {
 impl Query {
     pub fn bind(output: &Output, conditions: &Conditions) -> Result<Self> {
         let config = Config::new(conditions, &output.settings, &output.span)?;
-        Self::new(&output.query, &output.catalog, &output.namespace, &[], config)
+        Self::new(
+            &output.query,
+            &output.catalog,
+            &output.namespace,
+            &[],
+            config,
+        )
     }
 
     /// A batch query over `tables`. Findings point at `span`.
     pub fn over_tables(sql: &str, span: &Span, tables: &[Relation]) -> Result<Self> {
         let tokens = tokenize(&SourceFile::new("", sql)).map_err(|finding| finding.at(span))?;
-        let tokens: Vec<Token> =
-            tokens.into_iter().map(|token| Token { span: span.clone(), ..token }).collect();
+        let tokens: Vec<Token> = tokens
+            .into_iter()
+            .map(|token| Token {
+                span: span.clone(),
+                ..token
+            })
+            .collect();
         let [statement] = common::sql::split_statements(&tokens)?[..] else {
             return Err(crate::problem::invalid("this must be one query", span));
         };
@@ -55,7 +66,13 @@ impl Query {
             mode: Mode::Batch,
             ..Config::new(&Conditions::lab(None), &Settings::new(), span)?
         };
-        Self::new(statement, &Catalog::default(), &Namespace::default(), tables, config)
+        Self::new(
+            statement,
+            &Catalog::default(),
+            &Namespace::default(),
+            tables,
+            config,
+        )
     }
 
     fn new(
@@ -66,8 +83,10 @@ impl Query {
         config: Config,
     ) -> Result<Self> {
         let table = |relation: &Relation| {
-            let slots =
-                relation.fields.iter().map(|field| Slot::plain(&field.name, &field.data_type));
+            let slots = relation
+                .fields
+                .iter()
+                .map(|field| Slot::plain(&field.name, &field.data_type));
             (
                 relation.name.clone(),
                 Plan::new(
@@ -89,8 +108,10 @@ impl Query {
             }
             _ => Ok(column),
         };
-        let columns: Vec<Expr> =
-            known_columns(&plan, &span)?.into_iter().map(printed).collect::<Result<_>>()?;
+        let columns: Vec<Expr> = known_columns(&plan, &span)?
+            .into_iter()
+            .map(printed)
+            .collect::<Result<_>>()?;
         let fields = plan
             .slots
             .iter()
@@ -99,7 +120,10 @@ impl Query {
             .collect();
         let checkable = |(column, direction, span): (Option<usize>, Direction, Span)| match column {
             Some(column) => Ok((column, direction)),
-            None => Err(unsupported("an order by what the result does not show", &span)),
+            None => Err(unsupported(
+                "an order by what the result does not show",
+                &span,
+            )),
         };
         let order = order
             .into_iter()
@@ -107,8 +131,21 @@ impl Query {
             .map(checkable)
             .collect::<Result<_>>()?;
         let slots = plan.slots.clone();
-        let plan = plan.project(slots.iter().map(|slot| slot.name.clone()).zip(columns).collect());
-        Ok(Self { plan, config, slots, fields, order, span })
+        let plan = plan.project(
+            slots
+                .iter()
+                .map(|slot| slot.name.clone())
+                .zip(columns)
+                .collect(),
+        );
+        Ok(Self {
+            plan,
+            config,
+            slots,
+            fields,
+            order,
+            span,
+        })
     }
 
     /// The result's columns as they are printed: a `TIMESTAMP_LTZ` is a local time, a `ROW` text.
@@ -130,16 +167,28 @@ impl Query {
     }
 
     pub fn updates(&self) -> Updates {
-        if self.config.is_streaming() { self.plan.updates } else { Updates::Never }
+        if self.config.is_streaming() {
+            self.plan.updates
+        } else {
+            Updates::Never
+        }
     }
 
     /// Whether the result hangs on a time zone that nothing has named.
     pub fn assumes_utc(&self) -> bool {
         let mut uses_zone = false;
-        for expr in self.plan.all_operators().into_iter().flat_map(|plan| plan.node.expressions()) {
+        for expr in self
+            .plan
+            .all_operators()
+            .into_iter()
+            .flat_map(|plan| plan.node.expressions())
+        {
             expr.visit(&mut |part| {
                 uses_zone |= matches!(part.data_type, DataType::TimestampLtz(_))
-                    || matches!(part.function_name(), Some("UNIX_TIMESTAMP" | "FROM_UNIXTIME"));
+                    || matches!(
+                        part.function_name(),
+                        Some("UNIX_TIMESTAMP" | "FROM_UNIXTIME")
+                    );
             });
         }
         uses_zone && self.config.assumes_utc
@@ -148,7 +197,10 @@ impl Query {
     /// The result's columns that say which window a row belongs to.
     pub fn window_columns(&self) -> Vec<usize> {
         let is_bound = |index: &usize| {
-            matches!(self.slots[*index].role, Role::WindowStart(_) | Role::WindowEnd(_))
+            matches!(
+                self.slots[*index].role,
+                Role::WindowStart(_) | Role::WindowEnd(_)
+            )
         };
         (0..self.slots.len()).filter(is_bound).collect()
     }
@@ -168,19 +220,26 @@ impl Query {
             .order
             .iter()
             .map(|(column, direction)| direction.compare(&a[*column], &b[*column]));
-        orders.find(|order| order.is_ne()).unwrap_or(std::cmp::Ordering::Equal)
+        orders
+            .find(|order| order.is_ne())
+            .unwrap_or(std::cmp::Ordering::Equal)
     }
 
     /// Why Flink refuses this query, if the plan shows it.
     pub fn refusal(&self) -> Option<Finding> {
-        crate::lint::refusals(self).into_iter().find(|finding| finding.severity == Severity::Error)
+        crate::lint::refusals(self)
+            .into_iter()
+            .find(|finding| finding.severity == Severity::Error)
     }
 
     pub(crate) fn sources(&self) -> impl Iterator<Item = &Source> {
-        self.plan.all_operators().into_iter().filter_map(|plan| match &plan.node {
-            Node::Scan(source) => Some(&**source),
-            _ => None,
-        })
+        self.plan
+            .all_operators()
+            .into_iter()
+            .filter_map(|plan| match &plan.node {
+                Node::Scan(source) => Some(&**source),
+                _ => None,
+            })
     }
 }
 
@@ -188,7 +247,11 @@ fn keys_of(plan: &Plan) -> Option<Vec<usize>> {
     match &plan.node {
         Node::Aggregate(node) => Some((0..node.keys.len()).collect()),
         Node::Rank(node) => Some(
-            node.partition.iter().filter_map(Expr::as_column).chain([node.input.width()]).collect(),
+            node.partition
+                .iter()
+                .filter_map(Expr::as_column)
+                .chain([node.input.width()])
+                .collect(),
         ),
         Node::Filter(input, _) => keys_of(input),
         Node::Project(input, columns) => {

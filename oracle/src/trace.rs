@@ -58,7 +58,11 @@ impl Sources {
         lineage.add(origins);
         Self {
             count: lineage.count,
-            first: lineage.first.iter().map(|origin| files.locate(*origin)).collect(),
+            first: lineage
+                .first
+                .iter()
+                .map(|origin| files.locate(*origin))
+                .collect(),
         }
     }
 }
@@ -81,12 +85,17 @@ type History = (VecDeque<(i64, Origin)>, Option<Origin>);
 
 impl Observer {
     pub fn new(watch: Watch) -> Self {
-        Self { watch, ..Self::default() }
+        Self {
+            watch,
+            ..Self::default()
+        }
     }
 
     /// The rows of `batch` that are followed.
     pub fn followed(&self, batch: &Batch, files: &Files) -> Vec<u32> {
-        let Column::Ints(origins) = &batch.origins else { return Vec::new() };
+        let Column::Ints(origins) = &batch.origins else {
+            return Vec::new();
+        };
         let line = |row: usize| files.line(Origin(origins[row]));
         let lines = &self.watch.lines;
         if lines.is_empty()
@@ -96,7 +105,10 @@ impl Observer {
         {
             return Vec::new();
         }
-        (0..batch.len).filter(|row| lines.contains(&line(*row))).map(|row| row as u32).collect()
+        (0..batch.len)
+            .filter(|row| lines.contains(&line(*row)))
+            .map(|row| row as u32)
+            .collect()
     }
 
     pub fn follows(&self, origin: Origin) -> bool {
@@ -136,19 +148,31 @@ impl Observer {
         is_late: bool,
         files: &Files,
     ) {
-        let Some((scan, journey)) = self.journeys.get_mut(&origin) else { return };
-        let history = self.histories.get(scan).map(|entry| &entry.0).filter(|_| is_late);
+        let Some((scan, journey)) = self.journeys.get_mut(&origin) else {
+            return;
+        };
+        let history = self
+            .histories
+            .get(scan)
+            .map(|entry| &entry.0)
+            .filter(|_| is_late);
         let missed = history.and_then(|history| {
             let (watermark, cause) = history
                 .get(history.partition_point(|entry| entry.0 < window.fires_at(bounds.1)))?;
             Some((files.locate(*cause), window.local(*watermark)))
         });
         let count = journey.windows.len();
-        match journey.windows.iter_mut().find(|known| (known.start, known.end) == bounds) {
+        match journey
+            .windows
+            .iter_mut()
+            .find(|known| (known.start, known.end) == bounds)
+        {
             Some(known) => known.missed = known.missed.take().or(missed),
-            None if count < MAX_PLACEMENTS => {
-                journey.windows.push(Placement { start: bounds.0, end: bounds.1, missed })
-            }
+            None if count < MAX_PLACEMENTS => journey.windows.push(Placement {
+                start: bounds.0,
+                end: bounds.1,
+                missed,
+            }),
             None => {}
         }
     }

@@ -25,7 +25,12 @@ pub(crate) fn fitted_decimal(precision: u8, scale: u8) -> DataType {
     if precision <= MAX_PRECISION {
         return Decimal(precision, scale);
     }
-    Decimal(MAX_PRECISION, MAX_PRECISION.saturating_sub(precision - scale).max(scale.min(6)))
+    Decimal(
+        MAX_PRECISION,
+        MAX_PRECISION
+            .saturating_sub(precision - scale)
+            .max(scale.min(6)),
+    )
 }
 
 /// Keeps the low bits, as Java does.
@@ -68,7 +73,11 @@ pub(crate) fn common(a: &DataType, b: &DataType) -> Option<DataType> {
 /// As [`common`], for arithmetic, CASE and UNION. Flink's planner takes FLOAT for as wide as DOUBLE,
 /// so there the first of the two wins.
 pub(crate) fn planned(a: &DataType, b: &DataType) -> Option<DataType> {
-    if (a, b) == (&Float, &Double) { Some(Float) } else { common(a, b) }
+    if (a, b) == (&Float, &Double) {
+        Some(Float)
+    } else {
+        common(a, b)
+    }
 }
 
 /// Whether the oracle can hold values of this type.

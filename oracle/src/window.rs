@@ -27,7 +27,9 @@ impl WindowKind {
     }
 
     pub(crate) fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(name))
+        Self::ALL
+            .into_iter()
+            .find(|kind| kind.name().eq_ignore_ascii_case(name))
     }
 
     /// What Flink calls the intervals, in their order. An offset may follow.
@@ -81,7 +83,10 @@ pub(crate) struct Ends {
 
 impl Ends {
     pub fn only(end: i64) -> Self {
-        Self { first: end, last: end }
+        Self {
+            first: end,
+            last: end,
+        }
     }
 }
 
@@ -100,13 +105,22 @@ impl Window {
             let cycle = aligned(local, self.size);
             let start = cycle + floor_to(local - cycle, self.slice);
             return (
-                Ends { first: start + self.slice, last: cycle + self.size },
+                Ends {
+                    first: start + self.slice,
+                    last: cycle + self.size,
+                },
                 start..start + self.slice,
             );
         }
         let first = aligned(local - self.size, self.slice) + self.slice + self.size;
         let alike = start.max(first - self.slice)..first.min(start + self.slice);
-        (Ends { first, last: start + self.size }, alike)
+        (
+            Ends {
+                first,
+                last: start + self.size,
+            },
+            alike,
+        )
     }
 
     pub(crate) fn each_end(&self, ends: Ends) -> impl Iterator<Item = i64> + use<> {
@@ -122,13 +136,16 @@ impl Window {
 
     /// `window_time`.
     pub(crate) fn time_of(&self, end: i64) -> i64 {
-        self.zone.map_or(end - MILLISECOND, |zone| zone.instant(end - MILLISECOND))
+        self.zone
+            .map_or(end - MILLISECOND, |zone| zone.instant(end - MILLISECOND))
     }
 
     /// The watermark at which the window that ends at `end` fires.
     #[inline]
     pub fn fires_at(&self, end: i64) -> i64 {
-        self.zone.map_or(end - MILLISECOND, |zone| zone.last_instant(end - MILLISECOND))
+        self.zone.map_or(end - MILLISECOND, |zone| {
+            zone.last_instant(end - MILLISECOND)
+        })
     }
 
     /// The most windows that one row enters.

@@ -31,32 +31,54 @@ fn oracle(rows: &Rows, delay: i64, window: &str, piece_bytes: usize) -> Counts {
          SELECT k, window_start, window_end, COUNT(note) FROM {window} GROUP BY k, window_start, window_end",
         file.path().display()
     );
-    let program =
-        Program::compile(&Step::default(), SourceFile::new("q.sql", sql), &mut Fixtures::default())
-            .unwrap();
+    let program = Program::compile(
+        &Step::default(),
+        SourceFile::new("q.sql", sql),
+        &mut Fixtures::default(),
+    )
+    .unwrap();
     let query = Query::bind(&program.outputs[0], &Conditions::lab(None)).unwrap();
-    let answer = evaluate(&[&query], &Evaluation { piece_bytes, ..Evaluation::default() })
-        .remove(0)
-        .unwrap();
+    let answer = evaluate(
+        &[&query],
+        &Evaluation {
+            piece_bytes,
+            ..Evaluation::default()
+        },
+    )
+    .remove(0)
+    .unwrap();
     assert_eq!(answer.outcomes.len(), 1);
-    let numbers = answer.outcomes[0]
-        .rows
-        .iter()
-        .map(|row| row.iter().map(|value| value.as_int().unwrap()).collect::<Vec<_>>());
-    numbers.map(|row| ([row[0], row[1] / SECOND, row[2] / SECOND], row[3])).collect()
+    let numbers = answer.outcomes[0].rows.iter().map(|row| {
+        row.iter()
+            .map(|value| value.as_int().unwrap())
+            .collect::<Vec<_>>()
+    });
+    numbers
+        .map(|row| ([row[0], row[1] / SECOND, row[2] / SECOND], row[3]))
+        .collect()
 }
 
 /// Each row with the watermark at its arrival. In whole seconds, a window has fired at its end.
 fn arrivals(rows: &Rows, delay: i64) -> impl Iterator<Item = (i64, i64, i64)> {
     let watermark = move |before: &Rows| {
-        before.iter().map(|row| row.1 - delay).filter(|mark| *mark > 0).max().unwrap_or(i64::MIN)
+        before
+            .iter()
+            .map(|row| row.1 - delay)
+            .filter(|mark| *mark > 0)
+            .max()
+            .unwrap_or(i64::MIN)
     };
-    rows.iter().enumerate().map(move |(index, row)| (row.0, row.1, watermark(&rows[..index])))
+    rows.iter()
+        .enumerate()
+        .map(move |(index, row)| (row.0, row.1, watermark(&rows[..index])))
 }
 
 fn rows() -> impl Strategy<Value = Vec<(i64, i64)>> {
     prop::collection::vec((0..3i64, -20..20i64), 0..40).prop_map(|rows| {
-        (0..).zip(rows).map(|(index, (key, jitter))| (key, 3 * index + jitter)).collect()
+        (0..)
+            .zip(rows)
+            .map(|(index, (key, jitter))| (key, 3 * index + jitter))
+            .collect()
     })
 }
 

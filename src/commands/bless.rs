@@ -23,16 +23,30 @@ impl Bless {
     }
 
     fn bless(&self) -> Outcome {
-        let Opened { lab, mut cases, inputs } = self.verify.open(&mut Fixtures::default())?;
+        let Opened {
+            lab,
+            mut cases,
+            inputs,
+        } = self.verify.open(&mut Fixtures::default())?;
         let evaluation = self.verify.output.evaluation(cases.len());
         let judged =
             verifier::judge_saved(&mut cases, self.verify.outputs(&lab), None, &evaluation);
 
-        let blessing = Blessing { folder: &lab.folder, inputs: &inputs, force: self.force };
-        let steps = cases.iter().zip(judged).map(|(case, judged)| blessing.step(case, judged));
+        let blessing = Blessing {
+            folder: &lab.folder,
+            inputs: &inputs,
+            force: self.force,
+        };
+        let steps = cases
+            .iter()
+            .zip(judged)
+            .map(|(case, judged)| blessing.step(case, judged));
         self.verify.output.publish(
             &lab.folder,
-            &[Results { steps: steps.collect(), ..Results::default() }],
+            &[Results {
+                steps: steps.collect(),
+                ..Results::default()
+            }],
             &cases,
         )
     }

@@ -23,17 +23,28 @@ impl Check {
     }
 
     fn check(&self) -> Outcome {
-        let Opened { lab, mut cases, inputs } = self.lab.open(&mut Fixtures::default())?;
-        self.output.reports().protect(&verifier::with_stored_files(&inputs, &lab, &lab.folder))?;
+        let Opened {
+            lab,
+            mut cases,
+            inputs,
+        } = self.lab.open(&mut Fixtures::default())?;
+        self.output
+            .reports()
+            .protect(&verifier::with_stored_files(&inputs, &lab, &lab.folder))?;
 
         let evaluation = self.output.evaluation(cases.len());
         verifier::predict(
-            cases.iter_mut().map(|case| (case, self.version.conditions())),
+            cases
+                .iter_mut()
+                .map(|case| (case, self.version.conditions())),
             &evaluation,
         );
         self.output.publish(
             &lab.folder,
-            &[Results { steps: cases.iter().map(verifier::check).collect(), ..Results::default() }],
+            &[Results {
+                steps: cases.iter().map(verifier::check).collect(),
+                ..Results::default()
+            }],
             &cases,
         )
     }

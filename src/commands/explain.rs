@@ -37,7 +37,14 @@ pub struct Explain {
 }
 
 fn evaluate(query: &Query, watch: Watch) -> Result<Answer, Finding> {
-    oracle::evaluate(&[query], &Evaluation { watch, ..Evaluation::default() }).swap_remove(0)
+    oracle::evaluate(
+        &[query],
+        &Evaluation {
+            watch,
+            ..Evaluation::default()
+        },
+    )
+    .swap_remove(0)
 }
 
 impl Explain {
@@ -69,16 +76,34 @@ impl Explain {
         if let Some(line) = self.line {
             return Ok(verifier::explain_line(
                 query,
-                &evaluate(query, Watch { lines: line..line + 1, lineage: false })?,
+                &evaluate(
+                    query,
+                    Watch {
+                        lines: line..line + 1,
+                        lineage: false,
+                    },
+                )?,
             ));
         } else if self.row.is_none() && self.value.is_empty() {
             return Ok(Some(overview(query, &evaluate(query, Watch::default())?)));
         }
-        let mut answer = evaluate(query, Watch { lines: 0..0, lineage: true })?;
+        let mut answer = evaluate(
+            query,
+            Watch {
+                lines: 0..0,
+                lineage: true,
+            },
+        )?;
         let rows = &answer.outcomes[0].rows;
-        let wanted = self.value.iter().map(|text| wanted_cells(query, text)).collect_vec();
+        let wanted = self
+            .value
+            .iter()
+            .map(|text| wanted_cells(query, text))
+            .collect_vec();
         let holds = |row: usize, cells: &[(usize, Value)]| {
-            cells.iter().any(|(column, value)| rows.cell(row, *column).admits(value))
+            cells
+                .iter()
+                .any(|(column, value)| rows.cell(row, *column).admits(value))
         };
         let found = (0..rows.len())
             .filter(|row| {
@@ -94,8 +119,15 @@ impl Explain {
             .minmax()
             .into_option();
         if let Some((first, last)) = lines.filter(|(first, last)| last - first < DRAWN_LINES) {
-            answer.trace.journeys =
-                evaluate(query, Watch { lines: first..last + 1, lineage: false })?.trace.journeys;
+            answer.trace.journeys = evaluate(
+                query,
+                Watch {
+                    lines: first..last + 1,
+                    lineage: false,
+                },
+            )?
+            .trace
+            .journeys;
         }
         let more = (found.len() > SHOWN_ROWS).then(|| {
             format!(
@@ -112,7 +144,10 @@ impl Explain {
 fn wanted_cells(query: &Query, text: &str) -> Vec<(usize, Value)> {
     let named = text.split_once('=').and_then(|(name, value)| {
         Some((
-            query.fields().iter().position(|field| field.name.eq_ignore_ascii_case(name))?,
+            query
+                .fields()
+                .iter()
+                .position(|field| field.name.eq_ignore_ascii_case(name))?,
             value,
         ))
     });
@@ -121,14 +156,22 @@ fn wanted_cells(query: &Query, text: &str) -> Vec<(usize, Value)> {
         Some((
             column,
             Value::parse(
-                &if data_type.is_number() { text.replace(',', "") } else { text.to_owned() },
+                &if data_type.is_number() {
+                    text.replace(',', "")
+                } else {
+                    text.to_owned()
+                },
                 data_type,
             )?,
         ))
     };
     named
         .map_or_else(
-            || (0..query.fields().len()).map(|column| (column, text)).collect(),
+            || {
+                (0..query.fields().len())
+                    .map(|column| (column, text))
+                    .collect()
+            },
             |one| vec![one],
         )
         .into_iter()
@@ -142,20 +185,44 @@ fn overview(query: &Query, answer: &Answer) -> String {
         source
             .delay
             .map(|delay| {
-                format!(", with a watermark {} behind", oracle::time::describe_length(delay))
+                format!(
+                    ", with a watermark {} behind",
+                    oracle::time::describe_length(delay)
+                )
             })
             .unwrap_or_default()
     };
     let sources = outline.sources.iter().map(|source| {
-        format!("reads    {} from {}{}", source.name, source.path.display(), delay(source))
+        format!(
+            "reads    {} from {}{}",
+            source.name,
+            source.path.display(),
+            delay(source)
+        )
     });
-    let windows = outline.windows.iter().map(|window| format!("window   {}", window.window));
-    let filters = outline.filters.iter().map(|filter| format!("keeps    {}", filter.meaning));
-    let rows = format!("gives    {}", counted(answer.outcomes[0].any_resolution().count(), "row"));
-    let plan =
-        sources.chain(windows).chain(filters).chain([rows]).map(|line| printable(&line)).join("\n");
-    let findings =
-        answer.findings.iter().map(|finding| terminal::finding(finding) + "\n\n").join("");
+    let windows = outline
+        .windows
+        .iter()
+        .map(|window| format!("window   {}", window.window));
+    let filters = outline
+        .filters
+        .iter()
+        .map(|filter| format!("keeps    {}", filter.meaning));
+    let rows = format!(
+        "gives    {}",
+        counted(answer.outcomes[0].any_resolution().count(), "row")
+    );
+    let plan = sources
+        .chain(windows)
+        .chain(filters)
+        .chain([rows])
+        .map(|line| printable(&line))
+        .join("\n");
+    let findings = answer
+        .findings
+        .iter()
+        .map(|finding| terminal::finding(finding) + "\n\n")
+        .join("");
     format!(
         "{plan}\n\n{findings}Ask about one line of the data with --line N, or about a result with --value V or --row N."
     )

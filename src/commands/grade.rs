@@ -38,7 +38,9 @@ pub struct Grade {
 
 /// The orders are made again from the seed, so a learner's own copy of them counts for nothing.
 fn seed_of(submission: &Path) -> Option<u64> {
-    Manifest::parse(&SourceFile::read(&submission.join(MANIFEST)).ok()?).ok()?.seed
+    Manifest::parse(&SourceFile::read(&submission.join(MANIFEST)).ok()?)
+        .ok()?
+        .seed
 }
 
 impl Grade {
@@ -48,18 +50,36 @@ impl Grade {
     }
 
     fn class_table(&self) -> Reports<'_> {
-        Reports(self.csv.iter().map(|path| Report { kind: Kind::ClassTable, path }).collect())
+        Reports(
+            self.csv
+                .iter()
+                .map(|path| Report {
+                    kind: Kind::ClassTable,
+                    path,
+                })
+                .collect(),
+        )
     }
 
     fn reports(&self) -> Reports<'_> {
-        Reports(self.output.reports().0.into_iter().chain(self.class_table().0).collect())
+        Reports(
+            self.output
+                .reports()
+                .0
+                .into_iter()
+                .chain(self.class_table().0)
+                .collect(),
+        )
     }
 
     fn grade(&self) -> Outcome {
         let evaluation = self.output.evaluation(builtin::step_names().count());
         let is_builtin = self.lab.as_os_str() == builtin::NAME;
-        let seeds: Vec<Option<u64>> =
-            self.submissions.iter().map(|folder| seed_of(folder).filter(|_| is_builtin)).collect();
+        let seeds: Vec<Option<u64>> = self
+            .submissions
+            .iter()
+            .map(|folder| seed_of(folder).filter(|_| is_builtin))
+            .collect();
         let open = |seed: &Option<u64>| {
             Marking::open(&self.lab, *seed, &self.data, &evaluation).map(|marking| (*seed, marking))
         };
@@ -83,7 +103,11 @@ impl Grade {
             return Err(usage("--only matches no step").into());
         }
         self.class_table().write("", &class, &[])?;
-        self.output.publish(&self.submissions[0], &class, markings[&seeds[0]].reference.cases())
+        self.output.publish(
+            &self.submissions[0],
+            &class,
+            markings[&seeds[0]].reference.cases(),
+        )
     }
 
     fn check_paths(&self) -> Outcome<()> {
@@ -98,8 +122,11 @@ impl Grade {
             }
             _ => {}
         }
-        let folders =
-            self.submissions.iter().flat_map(|folder| folder.canonicalize()).collect_vec();
+        let folders = self
+            .submissions
+            .iter()
+            .flat_map(|folder| folder.canonicalize())
+            .collect_vec();
         for Report { path, .. } in self.reports().0 {
             if let Destination::File(target) = Destination::of(path)
                 && folders.iter().any(|folder| target.starts_with(folder))

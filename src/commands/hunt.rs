@@ -57,7 +57,9 @@ impl Hunt {
         if let Some(out) = self.out.as_ref().filter(|out| {
             !self.random_queries
                 && out.exists()
-                && !out.read_dir().is_ok_and(|mut entries| entries.next().is_none())
+                && !out
+                    .read_dir()
+                    .is_ok_and(|mut entries| entries.next().is_none())
         }) {
             return Err(usage(format!("{} is not an empty folder", out.display())).into());
         }
@@ -71,10 +73,16 @@ impl Hunt {
             .transpose()?;
         let spinner = Spinner::start("starting Flink");
         let parallelism = given.as_ref().map_or(1, |subject| subject.parallelism);
-        let workload = Workload { parallelism, ..Workload::default() };
+        let workload = Workload {
+            parallelism,
+            ..Workload::default()
+        };
         let flink = Flink::start(&spec, workload, spinner.clone())?;
         let version = &flink.info().version;
-        spinner.announce(&format!("Hunting on Flink {version} with seed {}.", self.seed));
+        spinner.announce(&format!(
+            "Hunting on Flink {version} with seed {}.",
+            self.seed
+        ));
         let bench = Bench {
             flink: &flink,
             timeout: self.timeout,
@@ -101,7 +109,10 @@ impl Hunt {
                 }
             }
             let trials = bench.run::<Failure>(
-                &pairs.iter().map(|(data, subject)| (&**subject, data)).collect_vec(),
+                &pairs
+                    .iter()
+                    .map(|(data, subject)| (&**subject, data))
+                    .collect_vec(),
             )?;
             for ((data, subject), trial) in pairs.into_iter().zip(trials) {
                 *tally.entry(trial.agreement).or_default() += 1;
@@ -136,11 +147,16 @@ impl Hunt {
         }
         spinner.clear();
         console::print(&format!("Flink {version}, {}\n", summary(&tally)));
-        Ok(match (tally.contains_key(&Agreement::Differs), tally.contains_key(&Agreement::Same)) {
-            (true, _) => Exit::Failed,
-            (false, true) => Exit::Success,
-            (false, false) => Exit::Unverified,
-        })
+        Ok(
+            match (
+                tally.contains_key(&Agreement::Differs),
+                tally.contains_key(&Agreement::Same),
+            ) {
+                (true, _) => Exit::Failed,
+                (false, true) => Exit::Success,
+                (false, false) => Exit::Unverified,
+            },
+        )
     }
 
     fn random_subject(
@@ -150,8 +166,18 @@ impl Hunt {
         version: &str,
     ) -> Result<Arc<Subject>, Finding> {
         let name = format!("query-{}-{number}", self.seed);
-        let script = SourceFile::new(format!("{name}.sql"), hunter::random_script(random, version));
-        Subject::new(Step { name, ..Step::default() }, script).map(Arc::new)
+        let script = SourceFile::new(
+            format!("{name}.sql"),
+            hunter::random_script(random, version),
+        );
+        Subject::new(
+            Step {
+                name,
+                ..Step::default()
+            },
+            script,
+        )
+        .map(Arc::new)
     }
 
     /// Shrinks a disagreement, shows it, and saves it as a lab.
@@ -170,7 +196,11 @@ impl Hunt {
             PathBuf::from(format!(
                 "hunt-{}{}",
                 subject.name(),
-                if number > 1 { format!("-{number}") } else { String::new() }
+                if number > 1 {
+                    format!("-{number}")
+                } else {
+                    String::new()
+                }
             ))
         });
         let within = self.out.as_deref().unwrap_or(Path::new(""));
@@ -178,12 +208,20 @@ impl Hunt {
             .map(|name| within.join(name))
             .find(|folder| !folder.exists())
             .unwrap_or_default();
-        let folder = self.out.clone().filter(|_| !self.random_queries).unwrap_or(free);
+        let folder = self
+            .out
+            .clone()
+            .filter(|_| !self.random_queries)
+            .unwrap_or(free);
         subject.write_lab(&data, &folder)?;
-        let program =
-            Program::load(&Lab::step_at(&folder.join(subject.name()))?, &mut Fixtures::default())?;
-        let provenance =
-            Provenance::new(&bench.flink.info().version, &Fingerprints::default().of(&program)?);
+        let program = Program::load(
+            &Lab::step_at(&folder.join(subject.name()))?,
+            &mut Fixtures::default(),
+        )?;
+        let provenance = Provenance::new(
+            &bench.flink.info().version,
+            &Fingerprints::default().of(&program)?,
+        );
         verifier::save(
             &verifier::output_path(&folder, subject.name()),
             provenance,
@@ -216,6 +254,9 @@ fn summary(tally: &BTreeMap<Agreement, usize>) -> String {
     format!(
         "{}: {}",
         counted(tally.values().sum(), "data set"),
-        tally.iter().map(|(agreement, count)| format!("{count} {}", label(agreement))).join(", ")
+        tally
+            .iter()
+            .map(|(agreement, count)| format!("{count} {}", label(agreement)))
+            .join(", ")
     )
 }

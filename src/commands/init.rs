@@ -25,7 +25,10 @@ impl Init {
     pub fn run(&self) -> Outcome<()> {
         let folder = self.folder.display();
         if self.folder.exists()
-            && !self.folder.read_dir().is_ok_and(|mut entries| entries.next().is_none())
+            && !self
+                .folder
+                .read_dir()
+                .is_ok_and(|mut entries| entries.next().is_none())
         {
             return Err(usage(format!("{folder} is not an empty folder"))
                 .help("name a new one")

@@ -92,12 +92,17 @@ impl Command {
                 "{:#}\n",
                 schemars::schema_for!(common::lab::Manifest).as_value()
             )),
-            Self::Schema { of: Schema::Results } => {
-                let generator =
-                    schemars::generate::SchemaSettings::default().for_serialize().into_generator();
+            Self::Schema {
+                of: Schema::Results,
+            } => {
+                let generator = schemars::generate::SchemaSettings::default()
+                    .for_serialize()
+                    .into_generator();
                 console::print(&format!(
                     "{:#}\n",
-                    generator.into_root_schema_for::<verifier::Results>().as_value()
+                    generator
+                        .into_root_schema_for::<verifier::Results>()
+                        .as_value()
                 ));
             }
         }

@@ -108,7 +108,9 @@ impl RunAll {
         // Bad data is named now, with its line, and no JVM starts for it.
         let evaluation = self.verify.output.evaluation(cases.len());
         verifier::predict(
-            cases.iter_mut().map(|case| (case, self.engine.version.conditions())),
+            cases
+                .iter_mut()
+                .map(|case| (case, self.engine.version.conditions())),
             &evaluation,
         );
 
@@ -118,7 +120,9 @@ impl RunAll {
             // Marking uses the lab's own data, so it would not say why a learner's step did not run.
             let problem = case.bad_input().or(case.program.as_ref().err());
             notes.extend(
-                problem.filter(|problem| problem.is_bad_input && lab.exercise.is_some()).cloned(),
+                problem
+                    .filter(|problem| problem.is_bad_input && lab.exercise.is_some())
+                    .cloned(),
             );
 
             let has_work = !case.outputs().is_empty() || case.step.expected_error.is_some();
@@ -149,8 +153,11 @@ impl RunAll {
         let spinner = Spinner::start("starting Flink");
         let flink = Flink::start(spec, workload, spinner.clone())?;
         let info = flink.info();
-        let web_ui =
-            info.web_ui.as_ref().map(|address| format!(", web UI {address}")).unwrap_or_default();
+        let web_ui = info
+            .web_ui
+            .as_ref()
+            .map(|address| format!(", web UI {address}"))
+            .unwrap_or_default();
         let warm = if flink.is_warm() { ", warm" } else { "" };
         spinner.announce(&format!(
             "Running {} on Flink {} ({}{warm}{web_ui}).",
@@ -160,8 +167,9 @@ impl RunAll {
         ));
 
         let state = RefCell::new((Vec::new(), Vec::new()));
-        let timeout =
-            self.timeout.unwrap_or(Duration::from_secs(300 + workload.input_bytes / 1_000_000));
+        let timeout = self
+            .timeout
+            .unwrap_or(Duration::from_secs(300 + workload.input_bytes / 1_000_000));
         flink.run(&jobs, timeout, &|event| {
             let (running, saved) = &mut *state.borrow_mut();
             match event {

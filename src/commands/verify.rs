@@ -56,7 +56,11 @@ impl Verify {
     pub fn conclude(&self, lab: &Lab, mut cases: Vec<Case>, notes: Vec<Finding>) -> Outcome {
         let (outputs, evaluation) = (self.outputs(lab), self.output.evaluation(cases.len()));
         if let Some(name) = &lab.exercise {
-            let solved = if name == builtin::NAME { name.into() } else { lab.folder.join(name) };
+            let solved = if name == builtin::NAME {
+                name.into()
+            } else {
+                lab.folder.join(name)
+            };
             let marking = Marking::open(&solved, lab.seed, &self.lab.data, &evaluation)?;
             self.output.reports().protect(&marking.inputs)?;
 
@@ -64,7 +68,9 @@ impl Verify {
                 self.lab.only.is_chosen(step)
             });
             results.findings.extend(notes);
-            return self.output.publish(&lab.folder, &[results], marking.reference.cases());
+            return self
+                .output
+                .publish(&lab.folder, &[results], marking.reference.cases());
         }
         let judged = verifier::judge_saved(&mut cases, outputs, Some(&lab.folder), &evaluation);
         let mut results = verifier::verify(lab, &cases, judged, outputs);

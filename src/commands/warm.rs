@@ -14,9 +14,19 @@ use crate::console::{self, Spinner};
 use crate::failure::{Outcome, usage};
 use crate::options::{EngineOptions, parse_duration, parse_kind};
 
-fn describe(Record { info, pid, idle_seconds, .. }: &Record) -> String {
-    let web_ui =
-        info.web_ui.as_ref().map(|address| format!(", web UI {address}")).unwrap_or_default();
+fn describe(
+    Record {
+        info,
+        pid,
+        idle_seconds,
+        ..
+    }: &Record,
+) -> String {
+    let web_ui = info
+        .web_ui
+        .as_ref()
+        .map(|address| format!(", web UI {address}"))
+        .unwrap_or_default();
     let idle = humantime::format_duration(Duration::from_secs(*idle_seconds));
     format!(
         "{}: Flink {} is up (pid {pid}{web_ui}), until it has been idle for {idle}",
@@ -113,7 +123,7 @@ impl Shell {
         let spec = warm_spec(&self.engine)?;
         if spec.kind == Some(Kind::Embedded) {
             return Err(
-                usage("the embedded engine has no sql-client, so `shell` uses Docker").into()
+                usage("the embedded engine has no sql-client, so `shell` uses Docker").into(),
             );
         } else if let Some(folder) = self.folder.as_ref().filter(|folder| !folder.is_dir()) {
             return Err(usage(format!("{} is not a folder", folder.display())).into());
@@ -131,7 +141,9 @@ impl Shell {
         let spinner = Spinner::start("starting Flink");
         warm::shell(
             &spec,
-            labs.map(|lab| lab.join("data")).filter(|data| data.is_dir()).collect(),
+            labs.map(|lab| lab.join("data"))
+                .filter(|data| data.is_dir())
+                .collect(),
             spinner.clone(),
             |record| {
                 spinner.clear();

@@ -11,8 +11,12 @@ use crate::failure::{Outcome, usage};
 
 pub fn parse_kind() -> impl TypedValueParser<Value = Kind> {
     const KINDS: [Kind; 3] = [Kind::Embedded, Kind::Docker, Kind::SqlClient];
-    PossibleValuesParser::new(KINDS.map(Kind::name))
-        .try_map(|name| KINDS.into_iter().find(|kind| kind.name() == name).ok_or("no such engine"))
+    PossibleValuesParser::new(KINDS.map(Kind::name)).try_map(|name| {
+        KINDS
+            .into_iter()
+            .find(|kind| kind.name() == name)
+            .ok_or("no such engine")
+    })
 }
 
 /// A bare number is seconds.
@@ -23,7 +27,10 @@ pub fn parse_duration(text: &str) -> Result<Duration, String> {
         text.to_owned()
     });
     let is_usable = |duration: &Duration| !duration.is_zero() && duration.as_secs() < 365 * 86_400;
-    duration.ok().filter(is_usable).ok_or_else(|| "write a time such as 90s or 5m".to_owned())
+    duration
+        .ok()
+        .filter(is_usable)
+        .ok_or_else(|| "write a time such as 90s or 5m".to_owned())
 }
 
 fn parse_address(text: &str) -> Result<String, &'static str> {
@@ -33,7 +40,9 @@ fn parse_address(text: &str) -> Result<String, &'static str> {
             && !host.contains(|c: char| c == '/' || c <= ' ')
             && port.parse::<u16>().is_ok()
     });
-    is_whole.then(|| address.to_owned()).ok_or("write HOST:PORT, such as localhost:8081")
+    is_whole
+        .then(|| address.to_owned())
+        .ok_or("write HOST:PORT, such as localhost:8081")
 }
 
 #[derive(Args)]
@@ -46,7 +55,9 @@ pub struct VersionOption {
 impl VersionOption {
     pub fn conditions(&self) -> oracle::Conditions {
         oracle::Conditions::lab(Some(
-            self.flink_version.as_deref().unwrap_or(flink_runner::DEFAULT_VERSION),
+            self.flink_version
+                .as_deref()
+                .unwrap_or(flink_runner::DEFAULT_VERSION),
         ))
     }
 }

@@ -14,8 +14,9 @@ use verifier::Case;
 use crate::failure::{Outcome, usage};
 
 fn parse_data(text: &str) -> Result<(String, PathBuf), &'static str> {
-    let (table, file) =
-        text.split_once('=').ok_or("write TABLE=FILE, such as orders=data/orders.csv")?;
+    let (table, file) = text
+        .split_once('=')
+        .ok_or("write TABLE=FILE, such as orders=data/orders.csv")?;
     Ok((table.to_owned(), file.into()))
 }
 
@@ -38,14 +39,20 @@ impl DataOptions {
 
     fn apply(&self, step: &mut Step) {
         for (table, file) in &self.data {
-            step.fixtures.entry(table.clone()).or_default().data.clone_from(file);
+            step.fixtures
+                .entry(table.clone())
+                .or_default()
+                .data
+                .clone_from(file);
         }
     }
 
     /// A fixture for a table that no step has would be ignored, and the test would read other data.
     pub fn check_used(&self, cases: &[Case], is_whole_lab: bool) -> Result<(), Finding> {
-        let Ok(programs) =
-            cases.iter().map(|case| case.program.as_ref()).collect::<Result<Vec<_>, _>>()
+        let Ok(programs) = cases
+            .iter()
+            .map(|case| case.program.as_ref())
+            .collect::<Result<Vec<_>, _>>()
         else {
             return Ok(());
         };
@@ -55,12 +62,20 @@ impl DataOptions {
                 .flat_map(|program| &program.tables)
                 .map(|table| table.definition.name.last())
         };
-        let in_manifest =
-            cases.iter().filter(|_| is_whole_lab).flat_map(|case| case.step.fixtures.keys());
+        let in_manifest = cases
+            .iter()
+            .filter(|_| is_whole_lab)
+            .flat_map(|case| case.step.fixtures.keys());
         let is_unknown = |name: &&String| {
             !tables().any(|table| *name == table || name.ends_with(&format!(".{table}")))
         };
-        match self.data.iter().map(|entry| &entry.0).chain(in_manifest).find(is_unknown) {
+        match self
+            .data
+            .iter()
+            .map(|entry| &entry.0)
+            .chain(in_manifest)
+            .find(is_unknown)
+        {
             Some(name) => Err(usage(format!(
                 "there is a fixture for `{name}`, but no step declares that table"
             ))
@@ -89,7 +104,11 @@ impl OnlyOption {
                 .map(|step| step.name.as_str())
                 .chain(lab.exercise.as_ref().map(|_| "report"))
         };
-        match self.only.iter().find(|glob| !names().any(|name| glob.is_match(name))) {
+        match self
+            .only
+            .iter()
+            .find(|glob| !names().any(|name| glob.is_match(name)))
+        {
             Some(glob) => Err(usage(format!("--only {} matches no step", glob.glob()))
                 .help(format!("the steps are {}", names().join(", ")))),
             None => Ok(()),
@@ -119,7 +138,11 @@ pub struct LabOptions {
 impl LabOptions {
     pub fn folder(&self) -> &Path {
         self.folder.as_deref().unwrap_or_else(|| {
-            Path::new(if Lab::exists_in(Path::new("")) { "" } else { builtin::NAME })
+            Path::new(if Lab::exists_in(Path::new("")) {
+                ""
+            } else {
+                builtin::NAME
+            })
         })
     }
 
@@ -130,9 +153,11 @@ impl LabOptions {
 
     pub fn open(&self, fixtures: &mut Fixtures) -> Outcome<Opened> {
         if self.is_missing() {
-            return Err(usage("there is no lab here: no lab.toml, no .sql file and no ./windows")
-                .help("name a lab's folder, or make the built-in one with `flink-lab run-all`")
-                .into());
+            return Err(
+                usage("there is no lab here: no lab.toml, no .sql file and no ./windows")
+                    .help("name a lab's folder, or make the built-in one with `flink-lab run-all`")
+                    .into(),
+            );
         } else if self.folder().is_file() {
             return Err(usage(format!(
                 "{} is a file, and a lab is a folder",
@@ -145,16 +170,25 @@ impl LabOptions {
         if lab.steps.is_empty() {
             return Err(Finding::bad_input(
                 "no-steps",
-                format!("{} holds no steps", Path::new(".").join(self.folder()).display()),
+                format!(
+                    "{} holds no steps",
+                    Path::new(".").join(self.folder()).display()
+                ),
             )
             .help("a step is a .sql file, or an entry under [steps] in lab.toml")
             .into());
         }
         self.only.check_matches(&lab)?;
         let inputs = self.data.apply_to_lab(&mut lab);
-        let chosen = lab.steps.iter().filter(|step| self.only.is_chosen(&step.name));
-        let cases = chosen.map(|step| Case::load(step.clone(), fixtures)).collect_vec();
-        self.data.check_used(&cases, cases.len() == lab.steps.len())?;
+        let chosen = lab
+            .steps
+            .iter()
+            .filter(|step| self.only.is_chosen(&step.name));
+        let cases = chosen
+            .map(|step| Case::load(step.clone(), fixtures))
+            .collect_vec();
+        self.data
+            .check_used(&cases, cases.len() == lab.steps.len())?;
         Ok(Opened { lab, cases, inputs })
     }
 }
@@ -176,6 +210,10 @@ impl ScriptOptions {
         let case = Case::load(step, fixtures);
         let program = case.program.as_ref().map_err(Finding::clone)?;
         self.data.check_used(std::slice::from_ref(&case), false)?;
-        if program.outputs.is_empty() { Err(verifier::no_query(program).into()) } else { Ok(case) }
+        if program.outputs.is_empty() {
+            Err(verifier::no_query(program).into())
+        } else {
+            Ok(case)
+        }
     }
 }

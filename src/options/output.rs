@@ -40,13 +40,23 @@ impl OutputOptions {
     }
 
     pub fn reports(&self) -> Reports<'_> {
-        let junit = self.junit.as_deref().map(|path| Report { kind: Kind::Junit, path });
-        let page = self.html.as_deref().map(|path| Report { kind: Kind::Page, path });
+        let junit = self.junit.as_deref().map(|path| Report {
+            kind: Kind::Junit,
+            path,
+        });
+        let page = self.html.as_deref().map(|path| Report {
+            kind: Kind::Page,
+            path,
+        });
         Reports(junit.into_iter().chain(page).collect())
     }
 
     pub fn evaluation(&self, steps: usize) -> Evaluation {
-        if self.html.is_some() { html::evaluation(steps) } else { Evaluation::default() }
+        if self.html.is_some() {
+            html::evaluation(steps)
+        } else {
+            Evaluation::default()
+        }
     }
 
     /// `all` has one entry, or one for each submission of a class.
@@ -56,7 +66,10 @@ impl OutputOptions {
             [results] => console::print(&terminal::results(results)),
             _ => console::print(&class::table(all)),
         }
-        let folder = Path::new(".").join(folder).canonicalize().unwrap_or_default();
+        let folder = Path::new(".")
+            .join(folder)
+            .canonicalize()
+            .unwrap_or_default();
         let title = folder.file_name().unwrap_or_default().to_string_lossy();
         let write = || {
             self.reports().write(&title, all, cases)?;
@@ -81,7 +94,10 @@ fn tell_github(results: &Results) -> Result<(), Finding> {
     let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").map(PathBuf::from) else {
         return Ok(());
     };
-    let file = std::fs::OpenOptions::new().create(true).append(true).open(&path);
+    let file = std::fs::OpenOptions::new()
+        .create(true)
+        .append(true)
+        .open(&path);
     file.and_then(|mut file| file.write_all(github::summary(results).as_bytes()))
         .map_err(|error| Finding::unwritable(&path, &error))
 }

@@ -35,8 +35,15 @@ impl Report<'_> {
 
     /// An error in writing it would only hide `failure`.
     fn write_failure(&self, failure: Finding) {
-        let results = [Results { findings: vec![failure], ..Results::default() }];
-        let all = if matches!(self.kind, Kind::ClassTable) { &[] } else { &results[..] };
+        let results = [Results {
+            findings: vec![failure],
+            ..Results::default()
+        }];
+        let all = if matches!(self.kind, Kind::ClassTable) {
+            &[]
+        } else {
+            &results[..]
+        };
         let _ = self.write("flink-lab", all, &[]);
     }
 
@@ -47,9 +54,9 @@ impl Report<'_> {
         match self.kind {
             Kind::Junit => head.starts_with('<') && head.contains("<testsuite"),
             Kind::Page => head.starts_with("<!doctype html>") && head.contains("flink-lab</title>"),
-            Kind::ClassTable => {
-                head.trim_start_matches('\u{feff}').starts_with("submission,passed,steps")
-            }
+            Kind::ClassTable => head
+                .trim_start_matches('\u{feff}')
+                .starts_with("submission,passed,steps"),
         }
     }
 }
@@ -71,7 +78,10 @@ pub fn withdraw_named(arguments: &[String], problem: &str) {
             "--csv" => Kind::ClassTable,
             _ => continue,
         };
-        let report = Report { kind, path: Path::new(pair[1]) };
+        let report = Report {
+            kind,
+            path: Path::new(pair[1]),
+        };
         if report.is_earlier() {
             report.write_failure(usage(problem));
         }
@@ -84,7 +94,10 @@ impl Reports<'_> {
     /// Runs `command`, and leaves no earlier report in place however it ends, even by a kill.
     pub fn around(&self, command: impl FnOnce() -> Outcome) -> Outcome {
         for report in self.0.iter().filter(|report| report.is_earlier()) {
-            report.write_failure(Finding::error("interrupted", "this run has not come to its end"));
+            report.write_failure(Finding::error(
+                "interrupted",
+                "this run has not come to its end",
+            ));
         }
 
         command().inspect_err(|failure| {
@@ -125,6 +138,8 @@ impl Reports<'_> {
     }
 
     pub fn write(&self, title: &str, all: &[Results], cases: &[Case]) -> Result<(), Finding> {
-        self.0.iter().try_for_each(|report| report.write(title, all, cases))
+        self.0
+            .iter()
+            .try_for_each(|report| report.write(title, all, cases))
     }
 }

@@ -11,9 +11,11 @@ use crate::support::{Folder, repository};
 
 #[test]
 fn every_step_on_which_flink_is_right_passes() {
-    for (folder, least) in
-        [("tests/conformance/agree", 85), ("tests/functions", 3), ("tests/hunted", 10)]
-    {
+    for (folder, least) in [
+        ("tests/conformance/agree", 85),
+        ("tests/functions", 3),
+        ("tests/hunted", 10),
+    ] {
         let steps = Folder::copy_of(folder).results("verify").exits(0).steps();
         assert!(steps.len() >= least && steps.iter().all(|step| step.1 == "pass"));
     }
@@ -22,12 +24,16 @@ fn every_step_on_which_flink_is_right_passes() {
 #[test]
 fn every_function_has_a_case_and_is_in_the_manual() {
     let cases = Folder::copy_of("tests/functions");
-    let cases = ["numbers.sql", "text.sql", "times.sql"].map(|file| cases.read(file)).concat();
+    let cases = ["numbers.sql", "text.sql", "times.sql"]
+        .map(|file| cases.read(file))
+        .concat();
     let manual = std::fs::read_to_string(repository("docs/sql.md")).unwrap();
     for name in oracle::function_names() {
         assert!(cases.contains(&format!(" {name}(")), "{name} has no case");
         assert!(
-            manual.split(|c: char| !c.is_alphanumeric() && c != '_').contains(&name),
+            manual
+                .split(|c: char| !c.is_alphanumeric() && c != '_')
+                .contains(&name),
             "{name} is not in docs/sql.md"
         );
     }
@@ -35,20 +41,33 @@ fn every_function_has_a_case_and_is_in_the_manual() {
 
 #[test]
 fn lost_rows_are_put_down_to_flinks_bugs() {
-    let ran = Folder::copy_of("tests/conformance/engine-bugs").results("verify").exits(1);
+    let ran = Folder::copy_of("tests/conformance/engine-bugs")
+        .results("verify")
+        .exits(1);
     assert_eq!(
-        ran.steps().iter().filter(|step| step.1 == "fail" && step.2 == ["engine-bug"]).count(),
+        ran.steps()
+            .iter()
+            .filter(|step| step.1 == "fail" && step.2 == ["engine-bug"])
+            .count(),
         3
     );
-    ran.says("FLINK-38075").says("FLINK-36664").says("missing     2026-03-07 00:00:00.000");
+    ran.says("FLINK-38075")
+        .says("FLINK-36664")
+        .says("missing     2026-03-07 00:00:00.000");
 }
 
 #[test]
 fn each_shape_of_transcript_gets_the_verdict_in_its_name() {
-    let steps = Folder::copy_of("tests/conformance/formats").results("verify").exits(1).steps();
+    let steps = Folder::copy_of("tests/conformance/formats")
+        .results("verify")
+        .exits(1)
+        .steps();
     assert_eq!(steps.len(), 13);
     steps.iter().for_each(|(name, verdict, _)| {
-        assert!(name.ends_with(&format!("--{verdict}")), "{name} is {verdict}")
+        assert!(
+            name.ends_with(&format!("--{verdict}")),
+            "{name} is {verdict}"
+        )
     });
 }
 
@@ -66,17 +85,23 @@ fn cells_of(table: &Table) -> Cells {
     let mut cells = Vec::new();
     let row = |row| {
         table.split(row, &mut cells);
-        (row.op, cells.iter().map(|cell| (*cell).to_owned()).collect())
+        (
+            row.op,
+            cells.iter().map(|cell| (*cell).to_owned()).collect(),
+        )
     };
     table.rows.iter().map(row).collect()
 }
 
 fn print(table: &Table, rows: &Cells, out: &mut Vec<u8>) {
-    let mut layout =
-        Layout::new(table.mode, table.names.iter().map(|name| (*name).to_owned()).collect());
+    let mut layout = Layout::new(
+        table.mode,
+        table.names.iter().map(|name| (*name).to_owned()).collect(),
+    );
     rows.iter().for_each(|row| layout.fit(&row.1));
     layout.write_header(out, rows.len() as u64).unwrap();
-    rows.iter().for_each(|row| layout.write_row(out, row.0, &row.1).unwrap());
+    rows.iter()
+        .for_each(|row| layout.write_row(out, row.0, &row.1).unwrap());
     layout.write_trailer(out, rows.len() as u64).unwrap();
 }
 
@@ -89,7 +114,12 @@ fn changed(cell: &str) -> String {
     };
     match at.filter(|at| cell.as_bytes()[*at].is_ascii_digit()) {
         Some(at) => {
-            format!("{}{}{}", &cell[..at], (cell.as_bytes()[at] - b'0' + 1) % 10, &cell[at + 1..])
+            format!(
+                "{}{}{}",
+                &cell[..at],
+                (cell.as_bytes()[at] - b'0' + 1) % 10,
+                &cell[at + 1..]
+            )
         }
         None if cell == "TRUE" => "FALSE".into(),
         None => format!("{cell}x"),
@@ -115,9 +145,13 @@ fn a_changed_dropped_or_repeated_row_is_caught() {
             let saved = Saved::read(verifier::output_path(&lab.folder, &case.step.name)).unwrap();
             let tables = read_transcript(&saved.text)
                 .into_iter()
-                .filter_map(
-                    |entry| if let Entry::Table(table) = entry { Some(table) } else { None },
-                )
+                .filter_map(|entry| {
+                    if let Entry::Table(table) = entry {
+                        Some(table)
+                    } else {
+                        None
+                    }
+                })
                 .collect_vec();
             let is_tied = case.predictions[0]
                 .known()
@@ -128,8 +162,10 @@ fn a_changed_dropped_or_repeated_row_is_caught() {
                 .any(|outcome| !outcome.ties.is_empty());
             for mutation in (0..25).filter(|_| !tables[0].rows.is_empty()) {
                 let mut rows = cells_of(&tables[0]);
-                let (row, column) =
-                    (random.usize(..rows.len()), random.usize(..tables[0].names.len()));
+                let (row, column) = (
+                    random.usize(..rows.len()),
+                    random.usize(..tables[0].names.len()),
+                );
                 match mutation {
                     0 => {}
                     1..=4 => drop(rows.remove(row)),
@@ -140,16 +176,24 @@ fn a_changed_dropped_or_repeated_row_is_caught() {
                 }
                 let mut text = Vec::new();
                 print(&tables[0], &rows, &mut text);
-                tables[1..].iter().for_each(|table| print(table, &cells_of(table), &mut text));
+                tables[1..]
+                    .iter()
+                    .for_each(|table| print(table, &cells_of(table), &mut text));
                 let mutant = Saved {
                     path: saved.path.clone(),
                     text: String::from_utf8(text).unwrap(),
                     ..Saved::default()
                 };
-                let verdict = verifier::judge(case, Ok(&mutant), None, None).result.verdict;
+                let verdict = verifier::judge(case, Ok(&mutant), None, None)
+                    .result
+                    .verdict;
                 assert_eq!(
                     verdict,
-                    if mutation == 0 { Verdict::Pass } else { Verdict::Fail },
+                    if mutation == 0 {
+                        Verdict::Pass
+                    } else {
+                        Verdict::Fail
+                    },
                     "{}, row {row}:\n{}",
                     case.step.name,
                     mutant.text
@@ -172,9 +216,11 @@ fn expect_prints_the_very_cells_that_flink_printed() {
         "tumble-zone-dst",
     ] {
         let rows = |text: &str| match read_transcript(text).pop() {
-            Some(Entry::Table(table)) => {
-                cells_of(&table).into_iter().map(|row| row.1).sorted().collect_vec()
-            }
+            Some(Entry::Table(table)) => cells_of(&table)
+                .into_iter()
+                .map(|row| row.1)
+                .sorted()
+                .collect_vec(),
             other => panic!("{step}: {other:?}"),
         };
         assert_eq!(

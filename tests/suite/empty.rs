@@ -33,7 +33,10 @@ fn the_oracle_names_the_operator_that_lost_the_last_row() {
     ] {
         let lab = Folder::with_query(&format!("{query};"));
         lab.save_expected("q");
-        lab.results("verify").exits(0).gives("q", "pass", "no-rows").says(words);
+        lab.results("verify")
+            .exits(0)
+            .gives("q", "pass", "no-rows")
+            .says(words);
     }
 }
 
@@ -42,13 +45,19 @@ fn without_the_oracle_the_places_that_can_lose_rows_are_named() {
     let lab = Folder::with_query("SELECT shop FROM orders WHERE amount > 99;");
     lab.save_expected("q");
     let explains = |script: String| {
-        lab.write("q.sql", script).results("verify").gives("q", "unverified", "no-rows")
+        lab.write("q.sql", script)
+            .results("verify")
+            .gives("q", "unverified", "no-rows")
     };
 
-    explains(format!("{ORDERS}SELECT shop FROM orders WHERE COSH(amount) < 0;"))
-        .says("they are lost here");
-    explains(format!("{ORDERS}SELECT shop FROM orders\nJOIN UNNEST(ARRAY[1]) AS u (n) ON n > 1;"))
-        .says("q.sql:4  JOIN");
+    explains(format!(
+        "{ORDERS}SELECT shop FROM orders WHERE COSH(amount) < 0;"
+    ))
+    .says("they are lost here");
+    explains(format!(
+        "{ORDERS}SELECT shop FROM orders\nJOIN UNNEST(ARRAY[1]) AS u (n) ON n > 1;"
+    ))
+    .says("q.sql:4  JOIN");
 
     let timed = ORDERS.replace("amount INT,", "amount INT, pt AS PROCTIME(),");
     explains(format!(

@@ -8,15 +8,24 @@ fn expect(name: &str, content: impl AsRef<[u8]>, options: &str) -> Ran {
     Folder::new()
         .write("q.sql", SCRIPT)
         .write(name, content)
-        .write("lab.toml", format!("[tables.t]\ndata = '{name}'\n{options}"))
+        .write(
+            "lab.toml",
+            format!("[tables.t]\ndata = '{name}'\n{options}"),
+        )
         .run("expect q.sql")
 }
 
 #[test]
 fn files_as_people_save_them_give_the_same_rows() {
-    let clean = expect("t.csv", CLEAN, "").exits(0).says("1234.50").says("a,\"b\"").stdout;
-    let utf16: Vec<u8> =
-        format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let clean = expect("t.csv", CLEAN, "")
+        .exits(0)
+        .says("1234.50")
+        .says("a,\"b\"")
+        .stdout;
+    let utf16: Vec<u8> = format!("\u{feff}{CLEAN}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     let variants: [(&str, &[u8]); 8] = [
         ("t.csv", &utf16),
         ("t.csv", "1,Köln,1234.5,2026-03-04T09:00:00Z,0\r\n\r\n2,\"a,\"\"b\"\"\",,2026/3/14 21:30,0".as_bytes()),
@@ -43,15 +52,31 @@ fn files_as_people_save_them_give_the_same_rows() {
 #[test]
 fn what_is_ambiguous_names_its_line_column_and_option() {
     let dates = "order_id,shop,price,ts\n1,a,1,03/04/2026 09:00\n";
-    expect("t.csv", dates, "").exits(2).says("t.csv:2:7").says("date_order");
-    expect("t.csv", dates, "date_order = 'day-first'").exits(0).says("2026-04-03");
-    let numbers = "order_id;shop;price;ts\n1;a;1.234;2026-03-04\n";
-    expect("t.csv", numbers, "").exits(2).says("t.csv:2:5").says("decimal_mark");
-    expect("t.csv", numbers, "decimal_mark = ','").exits(0).says("1234.00");
-    expect("t.csv", "order_id;shop;price;ts\n1.200;Ko\u{308}ln;0,5;2026-03-04\n", "")
+    expect("t.csv", dates, "")
+        .exits(2)
+        .says("t.csv:2:7")
+        .says("date_order");
+    expect("t.csv", dates, "date_order = 'day-first'")
         .exits(0)
-        .says("1200 | Köln");
-    expect("t.csv", format!("{numbers}2;a;0,5;2026-03-04\n"), "").exits(0).says("1234.00");
+        .says("2026-04-03");
+    let numbers = "order_id;shop;price;ts\n1;a;1.234;2026-03-04\n";
+    expect("t.csv", numbers, "")
+        .exits(2)
+        .says("t.csv:2:5")
+        .says("decimal_mark");
+    expect("t.csv", numbers, "decimal_mark = ','")
+        .exits(0)
+        .says("1234.00");
+    expect(
+        "t.csv",
+        "order_id;shop;price;ts\n1.200;Ko\u{308}ln;0,5;2026-03-04\n",
+        "",
+    )
+    .exits(0)
+    .says("1200 | Köln");
+    expect("t.csv", format!("{numbers}2;a;0,5;2026-03-04\n"), "")
+        .exits(0)
+        .says("1234.00");
 }
 
 #[test]
@@ -68,12 +93,19 @@ fn what_would_lose_or_change_data_is_refused() {
         ("shop", "store", "t.csv:1", "no column `shop`"),
         (CLEAN, "", "t.csv:1", "empty"),
     ] {
-        expect("t.csv", CLEAN.replacen(from, to, 1), "").exits(2).says(place).says(cause);
+        expect("t.csv", CLEAN.replacen(from, to, 1), "")
+            .exits(2)
+            .says(place)
+            .says(cause);
     }
-    expect("t.csv", b"order_id,shop,price,ts\n1,K\xf6ln,1,2026-03-04\n", "")
-        .exits(2)
-        .says("t.csv:2")
-        .says("UTF-8");
+    expect(
+        "t.csv",
+        b"order_id,shop,price,ts\n1,K\xf6ln,1,2026-03-04\n",
+        "",
+    )
+    .exits(2)
+    .says("t.csv:2")
+    .says("UTF-8");
     expect("t.csv", CLEAN.replace("shop", "store"), "absent = ['shop']")
         .exits(0)
         .never_says("Köln");
@@ -93,29 +125,45 @@ const TEXTS: &str = "name STRING, city STRING";
 fn rows(columns: &str, name: &str, content: impl AsRef<[u8]>, options: &str) -> Ran {
     Folder::with_fixture(columns, "", "SELECT * FROM t;")
         .write(name, content)
-        .write("lab.toml", format!("[tables.t]\ndata = '{name}'\n{options}"))
+        .write(
+            "lab.toml",
+            format!("[tables.t]\ndata = '{name}'\n{options}"),
+        )
         .run("expect q.sql")
 }
 
 #[test]
 fn a_first_row_of_other_words_is_not_guessed_to_be_data() {
-    let clean = rows(TEXTS, "t.csv", "name,city\n张三,北京\n", "").exits(0).stdout;
+    let clean = rows(TEXTS, "t.csv", "name,city\n张三,北京\n", "")
+        .exits(0)
+        .stdout;
 
     for header in ["姓名,城市", "Nom,Ville"] {
         let file = format!("{header}\n张三,北京\n");
-        rows(TEXTS, "t.csv", &file, "").exits(2).says("t.csv:1").says("header = true");
+        rows(TEXTS, "t.csv", &file, "")
+            .exits(2)
+            .says("t.csv:1")
+            .says("header = true");
         assert_eq!(rows(TEXTS, "t.csv", &file, "header = true").stdout, clean);
     }
-    assert_eq!(rows(TEXTS, "t.csv", "name,城市\n张三,北京\n", "header = true").stdout, clean);
+    assert_eq!(
+        rows(TEXTS, "t.csv", "name,城市\n张三,北京\n", "header = true").stdout,
+        clean
+    );
     rows(TEXTS, "t.csv", "城市,name\n北京,张三\n", "header = true")
         .exits(2)
         .says("no column `city`");
-    assert_eq!(rows(TEXTS, "t.csv", "张三,北京\n", "header = false").stdout, clean);
+    assert_eq!(
+        rows(TEXTS, "t.csv", "张三,北京\n", "header = false").stdout,
+        clean
+    );
 
     for data in ["u1,Paris\nu2,Rome\n", "bob,Paris\nann,Paris\n"] {
         rows(TEXTS, "t.csv", data, "").exits(0).says("2 rows");
     }
-    rows("name STRING, n INT", "t.csv", "姓名,数量\n张三,1\n", "").exits(2).says("header = true");
+    rows("name STRING, n INT", "t.csv", "姓名,数量\n张三,1\n", "")
+        .exits(2)
+        .says("header = true");
 }
 
 #[test]
@@ -125,11 +173,22 @@ fn data_above_the_header_is_never_dropped_as_a_title() {
         (TEXTS, "bob,Paris\nann,Rome\nname,city\nx,y\n", "t.csv:1"),
         (TEXTS, "bob,\nname,city\nx,y\n", "t.csv:1"),
         (TEXTS, &far_above, "t.csv:31"),
-        ("id INT, c STRING", "1,Rome\nid,c,extra\n2,Paris,x\n", "t.csv:1"),
+        (
+            "id INT, c STRING",
+            "1,Rome\nid,c,extra\n2,Paris,x\n",
+            "t.csv:1",
+        ),
         ("name STRING", "bob\nname\nann\n", "t.csv:1"),
-        ("a INT, b INT, c INT", "Counts\n1,,\na,b,c\n4,5,6\n", "t.csv:2"),
+        (
+            "a INT, b INT, c INT",
+            "Counts\n1,,\na,b,c\n4,5,6\n",
+            "t.csv:2",
+        ),
     ] {
-        rows(columns, "t.csv", file, "").exits(2).says(place).says("above");
+        rows(columns, "t.csv", file, "")
+            .exits(2)
+            .says(place)
+            .says("above");
     }
 
     for (columns, file) in [
@@ -145,28 +204,44 @@ fn data_above_the_header_is_never_dropped_as_a_title() {
 
 #[test]
 fn a_second_header_or_a_ruled_line_is_never_a_row() {
-    for header in ["name,city\n", "\u{feff}name,city\n", "\u{feff}\"name\",\"city\"\n"] {
-        rows(TEXTS, "t.csv", format!("{header}a,b\n{header}c,d\n"), "").exits(0).says("2 rows");
+    for header in [
+        "name,city\n",
+        "\u{feff}name,city\n",
+        "\u{feff}\"name\",\"city\"\n",
+    ] {
+        rows(TEXTS, "t.csv", format!("{header}a,b\n{header}c,d\n"), "")
+            .exits(0)
+            .says("2 rows");
     }
 
     for (columns, file, place) in [
         (TEXTS, "name,city\na,b\nCity,Name\nd,c\n", "t.csv:3"),
-        (TEXTS, "| name | city |\n|---|:---:|\n| a | b |\n", "t.csv:2"),
+        (
+            TEXTS,
+            "| name | city |\n|---|:---:|\n| a | b |\n",
+            "t.csv:2",
+        ),
         ("name STRING", " name \n------\n a \n(1 row)\n", "t.csv:2"),
     ] {
         rows(columns, "t.csv", file, "").exits(2).says(place);
     }
-    rows(TEXTS, "t.csv", "name,city\n-,-\n---,---\nname,name\n", "").exits(0).says("3 rows");
+    rows(TEXTS, "t.csv", "name,city\n-,-\n---,---\nname,name\n", "")
+        .exits(0)
+        .says("3 rows");
 }
 
 #[test]
 fn json_is_known_by_its_content_and_its_numbers_have_a_point() {
     let clean = rows(TEXTS, "t.csv", "name,city\n1,a\n", "").exits(0).stdout;
-    for json in ["{\"name\":\"1\",\"city\":\"a\"}\n", "\n[\n {\"name\": 1,\n  \"city\": \"a\"}\n]"]
-    {
+    for json in [
+        "{\"name\":\"1\",\"city\":\"a\"}\n",
+        "\n[\n {\"name\": 1,\n  \"city\": \"a\"}\n]",
+    ] {
         assert_eq!(rows(TEXTS, "dump.txt", json, "").stdout, clean);
     }
-    rows(TEXTS, "t.tsv", "{\"a\":1}\tx\n{\"a\":2}\ty\n", "").exits(0).says("{\"a\":2}");
+    rows(TEXTS, "t.tsv", "{\"a\":1}\tx\n{\"a\":2}\ty\n", "")
+        .exits(0)
+        .says("{\"a\":2}");
 
     for options in ["", "decimal_mark = ','"] {
         rows(
@@ -184,11 +259,22 @@ fn json_is_known_by_its_content_and_its_numbers_have_a_point() {
 fn a_point_before_three_digits_is_ambiguous_in_a_whole_number() {
     let columns = "price DECIMAL(8, 2), n INT";
     for file in ["price\tn\n2\t1.000\n", "price,n\n2,1.000\n"] {
-        rows(columns, "t.tsv", file, "").exits(2).says("t.tsv:2").says("decimal_mark");
+        rows(columns, "t.tsv", file, "")
+            .exits(2)
+            .says("t.tsv:2")
+            .says("decimal_mark");
     }
-    rows("n DECIMAL(10, 0)", "t.csv", "n\n2.500\n", "").exits(2).says("decimal_mark");
+    rows("n DECIMAL(10, 0)", "t.csv", "n\n2.500\n", "")
+        .exits(2)
+        .says("decimal_mark");
 
-    rows(columns, "t.tsv", "price\tn\n2\t1.000\n", "decimal_mark = ','").says("| 1000 |");
+    rows(
+        columns,
+        "t.tsv",
+        "price\tn\n2\t1.000\n",
+        "decimal_mark = ','",
+    )
+    .says("| 1000 |");
     rows(columns, "t.tsv", "price\tn\n2\t1.000\n2,5\t7\n", "").says("| 1000 |");
     rows(columns, "t.tsv", "price\tn\n2.5\t1.000\n", "").says("| 1 |");
     rows(columns, "t.tsv", "price\tn\n2\t1,000\n", "").says("| 1000 |");
@@ -197,7 +283,10 @@ fn a_point_before_three_digits_is_ambiguous_in_a_whole_number() {
 #[test]
 fn a_workbook_and_a_kcat_dump_are_named() {
     let workbook = b"PK\x03\x04\x14\x00\x06\x00\x08\x00\xa4\x9b";
-    rows(TEXTS, "t.xlsx", workbook, "").exits(2).says(".xlsx file").says("CSV UTF-8");
+    rows(TEXTS, "t.xlsx", workbook, "")
+        .exits(2)
+        .says(".xlsx file")
+        .says("CSV UTF-8");
     Folder::with_query("SELECT * FROM orders;")
         .write("orders.csv", workbook)
         .run("check")
@@ -206,8 +295,14 @@ fn a_workbook_and_a_kcat_dump_are_named() {
 
     let dump =
         r#"{"topic":"t","partition":0,"offset":7,"ts":1,"key":null,"payload":"{\"name\":\"a\"}"}"#;
-    rows(TEXTS, "t.json", dump, "").exits(2).says("kcat -J").says("fromjson").never_says("absent");
-    rows("`offset` INT, payload STRING", "t.json", dump, "").exits(0).says("1 row");
+    rows(TEXTS, "t.json", dump, "")
+        .exits(2)
+        .says("kcat -J")
+        .says("fromjson")
+        .never_says("absent");
+    rows("`offset` INT, payload STRING", "t.json", dump, "")
+        .exits(0)
+        .says("1 row");
 }
 
 #[test]

@@ -22,7 +22,9 @@ fn the_solved_lab_gets_full_marks_and_stays_as_it_was() {
     };
     let before = snapshot();
     folder.run(GRADE).exits(0).says("8 of 8");
-    folder.run(&format!("{GRADE} --csv work/marks.csv")).exits(2);
+    folder
+        .run(&format!("{GRADE} --csv work/marks.csv"))
+        .exits(2);
     assert_eq!(snapshot(), before);
 }
 
@@ -39,11 +41,17 @@ fn each_mistake_is_named_from_the_sql_and_from_the_output_alone() {
     for name in names {
         let (folder, (step, code)) = (classroom(), name.split_once("--").unwrap());
         ["sql", "out"].iter().for_each(|end| {
-            _ = folder.write(format!("work/{step}.{end}"), mistakes.read(&format!("{name}.{end}")))
+            _ = folder.write(
+                format!("work/{step}.{end}"),
+                mistakes.read(&format!("{name}.{end}")),
+            )
         });
         let ran = folder.results(GRADE).exits(1).gives(step, "fail", code);
         assert_eq!(
-            ran.steps().iter().filter(|other| other.0 != "report" && other.1 == "pass").count(),
+            ran.steps()
+                .iter()
+                .filter(|other| other.0 != "report" && other.1 == "pass")
+                .count(),
             6
         );
         folder.remove(&format!("work/{step}.sql"));
@@ -60,7 +68,11 @@ fn equivalent_sql_passes_and_a_right_output_beside_wrong_sql_does_not() {
         "SUM(1) AS CNT, window_end, window_start",
     );
     folder.edit("work/hop.sql", "'5' MINUTE", "'300' SECOND(3)");
-    folder.edit("work/hop.sql", "data/orders.csv", "/opt/lab/fixtures/data/windows_orders.csv");
+    folder.edit(
+        "work/hop.sql",
+        "data/orders.csv",
+        "/opt/lab/fixtures/data/windows_orders.csv",
+    );
     folder.run(GRADE).exits(0);
     folder.edit("work/hop.sql", "SUM(1)", "SUM(2)");
     folder.results(GRADE).gives("hop", "fail", "wrong-value");
@@ -77,7 +89,10 @@ fn the_report_is_marked_by_the_learners_own_outputs() {
         .says("`sessions` is 40")
         .says("SELECT COUNT(*)");
     folder.run("verify work").exits(0);
-    folder.results(GRADE).gives("report", "pass", "").gives("session", "fail", "wrong-gap");
+    folder
+        .results(GRADE)
+        .gives("report", "pass", "")
+        .gives("session", "fail", "wrong-gap");
 }
 
 #[test]
@@ -86,7 +101,11 @@ fn output_from_other_data_is_called_that() {
     folder
         .write(
             "work/data/orders.csv",
-            folder.read("work/data/orders.csv").split_once('\n').unwrap().1,
+            folder
+                .read("work/data/orders.csv")
+                .split_once('\n')
+                .unwrap()
+                .1,
         )
         .save_expected("work/tumble");
     folder.results(GRADE).gives("tumble", "fail", "other-data");
@@ -111,7 +130,11 @@ fn an_exercise_with_a_seed_is_marked_against_its_own_orders() {
     folder.copy_in(&folder.path("solved"), "work");
     folder.run("verify work").exits(0).says("8 of 8");
     folder.run("grade work").exits(0);
-    folder.write("work/report.json", "{}").run("verify work").exits(1).says("7 of 8");
+    folder
+        .write("work/report.json", "{}")
+        .run("verify work")
+        .exits(1)
+        .says("7 of 8");
     assert_eq!(folder.read("work/report.json"), "{}");
 }
 
@@ -122,9 +145,14 @@ fn a_broken_submission_stops_no_other_and_names_stay_text() {
         .write("=1+1/hop.out", b"\xff\x00")
         .write("=1+1/hop.sql", "SELECT '")
         .write("=1+1/report.json", "[");
-    folder.run("grade =1+1 nowhere work --lab solved --csv class.csv").exits(1);
+    folder
+        .run("grade =1+1 nowhere work --lab solved --csv class.csv")
+        .exits(1);
     let csv = folder.read("class.csv");
-    assert!(csv.contains("\n\"'=1+1\",0,8,") && csv.contains("\nwork,8,8,pass"), "{csv}");
+    assert!(
+        csv.contains("\n\"'=1+1\",0,8,") && csv.contains("\nwork,8,8,pass"),
+        "{csv}"
+    );
     assert_eq!(
         folder
             .results("grade =1+1 work --lab solved")

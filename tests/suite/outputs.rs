@@ -4,8 +4,11 @@ use crate::support::{Folder, Ran, TUMBLE, repository};
 
 fn failing_lab() -> Folder {
     let lab = Folder::with_query(TUMBLE);
-    lab.write("orders.csv", crate::support::ROWS.replace("south", "<script>\u{1b}[2J"))
-        .save_expected("q");
+    lab.write(
+        "orders.csv",
+        crate::support::ROWS.replace("south", "<script>\u{1b}[2J"),
+    )
+    .save_expected("q");
     lab.edit("q.out", " 5 |", " 6 |");
     lab
 }
@@ -20,7 +23,9 @@ fn ci_gets_junit_annotations_and_a_summary_in_which_text_stays_text() {
             .env("GITHUB_WORKSPACE", lab.path(""))
             .env("GITHUB_STEP_SUMMARY", lab.path("summary.md")),
     );
-    ran.exits(1).says("::error file=q.sql,line=3,col=1,title=wrong-rows::").never_says("\u{1b}");
+    ran.exits(1)
+        .says("::error file=q.sql,line=3,col=1,title=wrong-rows::")
+        .never_says("\u{1b}");
     assert!(
         lab.read("junit.xml").contains("failures=\"1\"")
             && lab.read("junit.xml").contains("&lt;script&gt;")
@@ -43,7 +48,10 @@ fn the_published_schemas_are_current() {
             "run: flink-lab schema {name} > schemas/{name}.json"
         );
     }
-    Folder::new().run("completions bash").exits(0).says("--flink-version");
+    Folder::new()
+        .run("completions bash")
+        .exits(0)
+        .says("--flink-version");
 }
 
 /// Runs in the page, after its own script, and writes what it sees into the title.

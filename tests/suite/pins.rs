@@ -13,7 +13,9 @@ fn a_pin_catches_a_change_that_the_oracle_accepts() {
     let pin = lab.read("q.expected.csv");
     lab.edit("q.sql", "'10' MINUTE", "'20' MINUTE");
     lab.save_expected("q");
-    lab.results("verify").exits(1).gives("q", "fail", "pin-differs");
+    lab.results("verify")
+        .exits(1)
+        .gives("q", "fail", "pin-differs");
     lab.run("bless").exits(1).says("--force").says("09:20:00");
     assert_eq!(lab.read("q.expected.csv"), pin);
     lab.run("bless --force").exits(0).says("differ");
@@ -44,8 +46,11 @@ fn a_pin_by_hand_is_compared_by_value() {
 #[test]
 fn sql_that_the_oracle_cannot_judge_is_judged_by_its_pin() {
     let lab = Folder::with_query("SELECT shop AS a, ts AS stamped FROM orders;");
-    lab.write("orders.csv", "1,=1+1,1,2026-03-01 09:00:00\n2,007,1,2026-03-01 09:00:00\n")
-        .save_expected("q");
+    lab.write(
+        "orders.csv",
+        "1,=1+1,1,2026-03-01 09:00:00\n2,007,1,2026-03-01 09:00:00\n",
+    )
+    .save_expected("q");
     lab.write(
         "q.sql",
         format!("{ORDERS}SELECT URL_DECODE(shop) AS a, NOW() AS stamped FROM orders;"),
@@ -63,13 +68,15 @@ fn sql_that_the_oracle_cannot_judge_is_judged_by_its_pin() {
 #[test]
 fn a_pin_whose_result_is_gone_fails() {
     let lab = blessed();
-    lab.write("q.sink.expected.csv", "a\n1\n").results("verify").exits(1).gives(
-        "q",
-        "fail",
-        "pin-differs",
-    );
+    lab.write("q.sink.expected.csv", "a\n1\n")
+        .results("verify")
+        .exits(1)
+        .gives("q", "fail", "pin-differs");
     lab.remove("q.sink.expected.csv");
-    lab.write("deleted.expected.csv", "a\n1\n").run("verify").exits(1).says("no such result");
+    lab.write("deleted.expected.csv", "a\n1\n")
+        .run("verify")
+        .exits(1)
+        .says("no such result");
 }
 
 /// A saved transcript of `judged`, under `unjudged`, which gives the same rows.
@@ -82,8 +89,10 @@ fn transcript_of(judged: &str, unjudged: &str) -> Folder {
 
 #[test]
 fn a_row_of_empty_texts_or_of_the_columns_names_reads_back() {
-    for query in ["SELECT '' AS a, '' AS b FROM orders;", "SELECT 'a' AS a, 'b' AS b FROM orders;"]
-    {
+    for query in [
+        "SELECT '' AS a, '' AS b FROM orders;",
+        "SELECT 'a' AS a, 'b' AS b FROM orders;",
+    ] {
         let lab = Folder::with_query(query);
         lab.save_expected("q");
         lab.run("bless").exits(0).says("pinned 4 rows");
@@ -96,7 +105,10 @@ fn one_date_or_number_of_a_pin_shows_how_to_read_the_others() {
     let rows = "d,n\n2026-03-14,1000\n2026-03-02,1234000\n";
     let lab = Folder::with_fixture("d DATE, n INT", rows, "SELECT * FROM t;");
     lab.save_expected("q");
-    let pinned = |rows: &str| lab.write("q.expected.csv", format!("d;n\n{rows}")).run("verify");
+    let pinned = |rows: &str| {
+        lab.write("q.expected.csv", format!("d;n\n{rows}"))
+            .run("verify")
+    };
 
     pinned("3/2/2026;1.234.000\n3/14/2026;1.000\n").exits(0);
     pinned("14/3/2026;1000\n2/3/2026;1234000\n").exits(0);
@@ -116,9 +128,13 @@ fn text_in_a_pin_is_no_number_unless_the_file_quotes_everything() {
     pinned("zip,gap\n501.0,\n").exits(0);
     pinned("\"zip\",\"gap\"\n\"501\",\"\"\n").exits(0);
     for text in ["00501,", "\"501\",", "501,\"\"", "501,\"<NULL>\""] {
-        pinned(&format!("zip,gap\n{text}\n")).exits(1).says("pin-differs");
+        pinned(&format!("zip,gap\n{text}\n"))
+            .exits(1)
+            .says("pin-differs");
     }
-    pinned("500,\nzip,gap\n501,\n").exits(2).says("above the header");
+    pinned("500,\nzip,gap\n501,\n")
+        .exits(2)
+        .says("above the header");
 }
 
 #[test]
@@ -134,35 +150,49 @@ fn a_pin_holds_the_order_and_lets_tied_rows_change_places() {
     );
 
     let under = |printed: &str, script: &str| {
-        lab.write("q.sql", format!("{ORDERS}{printed}")).save_expected("q");
-        lab.write("q.sql", format!("{ORDERS}{script}")).run("verify")
+        lab.write("q.sql", format!("{ORDERS}{printed}"))
+            .save_expected("q");
+        lab.write("q.sql", format!("{ORDERS}{script}"))
+            .run("verify")
     };
     under(&sorted("shop, amount DESC"), &sorted("shop")).exits(0);
-    under(&sorted("shop DESC"), &sorted("shop DESC")).exits(1).says("in another order");
-    under(&sorted("shop"), &format!("{batch} SELECT shop, amount FROM orders;"))
+    under(&sorted("shop DESC"), &sorted("shop DESC"))
         .exits(1)
-        .says("promises none");
+        .says("in another order");
+    under(
+        &sorted("shop"),
+        &format!("{batch} SELECT shop, amount FROM orders;"),
+    )
+    .exits(1)
+    .says("promises none");
 }
 
 #[test]
 fn a_transcript_says_what_it_cannot_tell_apart() {
     let lab = transcript_of("SELECT 'a' AS k;", "SELECT URL_DECODE('a') AS k;");
-    lab.write("q.expected.csv", "k\na\n").results("verify").gives("q", "pinned", "ambiguous");
-    lab.write("q.expected.csv", "k\n\"  a\"\n").results("verify").gives(
-        "q",
-        "unverified",
-        "ambiguous",
-    );
+    lab.write("q.expected.csv", "k\na\n")
+        .results("verify")
+        .gives("q", "pinned", "ambiguous");
+    lab.write("q.expected.csv", "k\n\"  a\"\n")
+        .results("verify")
+        .gives("q", "unverified", "ambiguous");
 
     let lab = Folder::with_query("SELECT '  a' AS k;");
     lab.save_expected("q");
     lab.results("verify").gives("q", "pass", "ambiguous");
-    lab.results("bless --force").gives("q", "unverified", "not-pinned");
-    lab.write("q.expected.csv", "k\na\n").results("verify").gives("q", "unverified", "ambiguous");
+    lab.results("bless --force")
+        .gives("q", "unverified", "not-pinned");
+    lab.write("q.expected.csv", "k\na\n")
+        .results("verify")
+        .gives("q", "unverified", "ambiguous");
 
     let lab = transcript_of("SELECT 0.1e0 + 0.2e0 AS v;", "SELECT COSH(0) * 0.3 AS v;");
-    lab.write("q.expected.csv", "v\n0.3\n").results("verify").gives("q", "unverified", "ambiguous");
-    lab.write("q.expected.csv", "v\n0.4\n").results("verify").gives("q", "fail", "pin-differs");
+    lab.write("q.expected.csv", "v\n0.3\n")
+        .results("verify")
+        .gives("q", "unverified", "ambiguous");
+    lab.write("q.expected.csv", "v\n0.4\n")
+        .results("verify")
+        .gives("q", "fail", "pin-differs");
 }
 
 #[test]
@@ -173,20 +203,26 @@ fn a_header_alone_pins_an_empty_set() {
         &format!("{batch} SELECT URL_DECODE(shop) AS shop FROM orders WHERE amount < 0;"),
     );
 
-    lab.write("q.expected.csv", "shop\n").results("verify").gives("q", "pinned", "no-rows");
-    lab.write("q.expected.csv", "shop\nnorth\n").results("verify").gives(
-        "q",
-        "fail",
-        "pin-differs",
-    );
+    lab.write("q.expected.csv", "shop\n")
+        .results("verify")
+        .gives("q", "pinned", "no-rows");
+    lab.write("q.expected.csv", "shop\nnorth\n")
+        .results("verify")
+        .gives("q", "fail", "pin-differs");
 }
 
 #[test]
 fn bless_needs_force_for_an_empty_result_that_only_it_would_vouch_for() {
     let empty = "SELECT shop FROM orders WHERE amount < 0;";
-    transcript_of(empty, empty).run("bless").exits(0).says("pinned 0 rows");
+    transcript_of(empty, empty)
+        .run("bless")
+        .exits(0)
+        .says("pinned 0 rows");
 
-    let lab = transcript_of(empty, "SELECT URL_DECODE(shop) AS shop FROM orders WHERE amount < 0;");
+    let lab = transcript_of(
+        empty,
+        "SELECT URL_DECODE(shop) AS shop FROM orders WHERE amount < 0;",
+    );
     lab.run("bless").exits(3).says("is empty").says("--force");
     assert!(!lab.has("q.expected.csv"));
     lab.run("bless --force").exits(0);
@@ -200,13 +236,21 @@ fn bless_needs_force_for_a_column_of_the_clock() {
         "CREATE VIEW v AS SELECT shop, LOCALTIMESTAMP AS seen FROM orders; SELECT * FROM v;",
     );
 
-    lab.run("bless").exits(3).says("ignore_columns = [\"seen\"]").says("^^^^^^^^^^^^^^");
+    lab.run("bless")
+        .exits(3)
+        .says("ignore_columns = [\"seen\"]")
+        .says("^^^^^^^^^^^^^^");
     assert!(!lab.has("q.expected.csv"));
     lab.run("bless --force").exits(0);
 
     lab.remove("q.expected.csv");
-    lab.write("lab.toml", "ignore_columns = ['seen']").run("bless").exits(0);
-    assert_eq!(lab.read("q.expected.csv"), "shop\nnorth\nnorth\nnorth\nsouth\n");
+    lab.write("lab.toml", "ignore_columns = ['seen']")
+        .run("bless")
+        .exits(0);
+    assert_eq!(
+        lab.read("q.expected.csv"),
+        "shop\nnorth\nnorth\nnorth\nsouth\n"
+    );
 }
 
 /// Pins the rows of `before`, and verifies those of `after`.
@@ -216,7 +260,8 @@ fn after_change(manifest: &str, before: &str, after: &str) -> Ran {
     lab.run("bless").exits(0);
     lab.run("verify").exits(0);
 
-    lab.write("q.sql", format!("{ORDERS}{after}")).save_expected("q");
+    lab.write("q.sql", format!("{ORDERS}{after}"))
+        .save_expected("q");
     lab.run("verify")
 }
 
@@ -224,9 +269,13 @@ fn after_change(manifest: &str, before: &str, after: &str) -> Ran {
 fn a_key_that_is_ignored_still_orders_the_rows() {
     let query = "SET 'execution.runtime-mode' = 'batch'; SELECT order_id, amount FROM orders ORDER BY amount";
 
-    after_change("ignore_columns = ['amount']", &format!("{query};"), &format!("{query} DESC;"))
-        .exits(1)
-        .says("in another order");
+    after_change(
+        "ignore_columns = ['amount']",
+        &format!("{query};"),
+        &format!("{query} DESC;"),
+    )
+    .exits(1)
+    .says("in another order");
 }
 
 #[test]
@@ -238,8 +287,12 @@ fn a_value_that_only_reads_like_the_pinned_one_differs() {
         ("CAST(0.1 AS FLOAT)", "CAST(0.2 AS FLOAT)"),
         ("1.234", "1.23"),
     ] {
-        after_change("", &format!("SELECT {before} AS v;"), &format!("SELECT {after} AS v;"))
-            .exits(1)
-            .says("pin-differs");
+        after_change(
+            "",
+            &format!("SELECT {before} AS v;"),
+            &format!("SELECT {after} AS v;"),
+        )
+        .exits(1)
+        .says("pin-differs");
     }
 }

@@ -5,7 +5,9 @@ use crate::support::{Folder, Ran};
 /// In the environment that the files were made in.
 pub fn run(lab: &Folder, arguments: &str) -> Ran {
     Ran::of(
-        lab.command(&format!("{arguments} --format json")).env("REGION", "eu").env("BASE", "10000"),
+        lab.command(&format!("{arguments} --format json"))
+            .env("REGION", "eu")
+            .env("BASE", "10000"),
     )
 }
 
@@ -14,12 +16,21 @@ fn what_was_right_still_passes_and_stays_as_it_is() {
     let lab = Folder::copy_of("tests/released/right");
     let files = || {
         let all = common::files::source_files(&lab.path("")).unwrap();
-        all.into_iter().map(|file| (std::fs::read(&file).unwrap(), file)).collect::<Vec<_>>()
+        all.into_iter()
+            .map(|file| (std::fs::read(&file).unwrap(), file))
+            .collect::<Vec<_>>()
     };
     let before = files();
 
-    let ran = run(&lab, "verify").exits(0).gives("descending", "pinned", "pin-incomplete");
-    assert_eq!(ran.gives("environment", "pass", "pin-incomplete").steps().len(), 8);
+    let ran = run(&lab, "verify")
+        .exits(0)
+        .gives("descending", "pinned", "pin-incomplete");
+    assert_eq!(
+        ran.gives("environment", "pass", "pin-incomplete")
+            .steps()
+            .len(),
+        8
+    );
     run(&lab, "bless").exits(0);
     assert_eq!(files(), before);
 }
@@ -31,8 +42,14 @@ fn bless_with_force_completes_an_old_pin() {
     run(&lab, "bless --force").exits(0);
 
     run(&lab, "verify").exits(0).never_gives("pin-incomplete");
-    assert!(lab.read("environment.expected.csv").contains("1,00501-eu,110000\n"));
-    assert!(lab.read("descending.expected.csv").starts_with("id,place,_order\n3,3,1\n"));
+    assert!(
+        lab.read("environment.expected.csv")
+            .contains("1,00501-eu,110000\n")
+    );
+    assert!(
+        lab.read("descending.expected.csv")
+            .starts_with("id,place,_order\n3,3,1\n")
+    );
 }
 
 #[test]

@@ -28,17 +28,25 @@ fn through_fifo(lab: &Folder, name: &str, command: &str) -> String {
 #[test]
 fn reports_and_pins_go_through_links() {
     let lab = passing_lab();
-    lab.write("lab.toml", "[report]\nn = 'SELECT COUNT(*) FROM q'").write("kept/junit.xml", "old");
+    lab.write("lab.toml", "[report]\nn = 'SELECT COUNT(*) FROM q'")
+        .write("kept/junit.xml", "old");
     let links = ["junit.xml", "page.html", "report.json", "q.expected.csv"];
     for link in links {
         symlink(format!("kept/{link}"), lab.path(link)).unwrap();
     }
 
     lab.run("bless").exits(0);
-    lab.write("kept/q.expected.csv", "another,header\n").run("bless --force").exits(0);
-    lab.run("verify --junit junit.xml --html page.html").exits(0);
+    lab.write("kept/q.expected.csv", "another,header\n")
+        .run("bless --force")
+        .exits(0);
+    lab.run("verify --junit junit.xml --html page.html")
+        .exits(0);
 
-    assert!(links.iter().all(|link| lab.path(link).is_symlink() && lab.has(link)));
+    assert!(
+        links
+            .iter()
+            .all(|link| lab.path(link).is_symlink() && lab.has(link))
+    );
     assert!(
         lab.read("kept/junit.xml").contains("<testsuites")
             && lab.read("kept/q.expected.csv").contains("north")
@@ -64,12 +72,23 @@ fn a_fifo_gets_one_report_however_the_run_ends() {
 #[test]
 fn no_report_takes_the_place_of_a_labs_own_file() {
     let lab = passing_lab();
-    lab.write("lab.toml", "init = ['t.sql']\n[tables.t]\ndata = 't.csv'\n[report]\nn = 'SELECT 1'");
-    lab.write("t.sql", "CREATE TABLE t (k INT) WITH ('connector' = 'kafka');")
-        .write("t.csv", "k\n1\n");
-    lab.write("other.sql", ORDERS.replace("orders.csv", "parts") + "SELECT FROM")
-        .write("parts/1.csv", "1,a,1,\n");
-    lab.write("given.csv", "k\n2\n").run("bless --only q").exits(0);
+    lab.write(
+        "lab.toml",
+        "init = ['t.sql']\n[tables.t]\ndata = 't.csv'\n[report]\nn = 'SELECT 1'",
+    );
+    lab.write(
+        "t.sql",
+        "CREATE TABLE t (k INT) WITH ('connector' = 'kafka');",
+    )
+    .write("t.csv", "k\n1\n");
+    lab.write(
+        "other.sql",
+        ORDERS.replace("orders.csv", "parts") + "SELECT FROM",
+    )
+    .write("parts/1.csv", "1,a,1,\n");
+    lab.write("given.csv", "k\n2\n")
+        .run("bless --only q")
+        .exits(0);
     lab.run("verify --only q").exits(0);
     symlink("t.csv", lab.path("link.xml")).unwrap();
 
@@ -89,9 +108,12 @@ fn no_report_takes_the_place_of_a_labs_own_file() {
         "parts/../t.csv",
     ] {
         let before = lab.read(path);
-        for command in
-            ["run-all --only q --junit", "verify --only q --html", "check --junit", "bless --junit"]
-        {
+        for command in [
+            "run-all --only q --junit",
+            "verify --only q --html",
+            "check --junit",
+            "bless --junit",
+        ] {
             lab.run(&format!("{command} {path} --data t=given.csv"))
                 .exits(2)
                 .says("is not replaced");
@@ -109,8 +131,12 @@ fn neither_a_pin_nor_a_class_table_takes_the_place_of_data() {
     symlink("orders.csv", lab.path("q.expected.csv")).unwrap();
 
     lab.run("bless --force").exits(2).says("is not replaced");
-    lab.run("grade work --lab . --csv orders.csv").exits(2).says("is not replaced");
-    lab.write("lab.toml", "broken").run("verify --junit orders.csv").exits(2);
+    lab.run("grade work --lab . --csv orders.csv")
+        .exits(2)
+        .says("is not replaced");
+    lab.write("lab.toml", "broken")
+        .run("verify --junit orders.csv")
+        .exits(2);
 
     assert_eq!(lab.read("orders.csv"), orders);
 }
@@ -130,7 +156,10 @@ fn a_report_json_of_another_tool_is_never_lost() {
         .exits(0)
         .says("report.json.bak");
     assert_eq!(
-        (lab.read("ci/report.json.bak"), &lab.json("ci/report.json")["n"]),
+        (
+            lab.read("ci/report.json.bak"),
+            &lab.json("ci/report.json")["n"]
+        ),
         (FOREIGN.into(), &2.into())
     );
 
@@ -148,12 +177,16 @@ fn a_run_that_aborts_leaves_no_green_report() {
             || lab.read("page.html").contains("badge pass\"")
     };
     let pass = || {
-        lab.write("lab.toml", "").run(&format!("verify {REPORTS}")).exits(0);
+        lab.write("lab.toml", "")
+            .run(&format!("verify {REPORTS}"))
+            .exits(0);
         assert!(is_green());
     };
 
     pass();
-    lab.write("lab.toml", "nonsense").run(&format!("run-all {REPORTS}")).exits(2);
+    lab.write("lab.toml", "nonsense")
+        .run(&format!("run-all {REPORTS}"))
+        .exits(2);
     assert!(
         !is_green()
             && lab.read("junit.xml").contains("lab.toml")
@@ -168,9 +201,10 @@ fn a_run_that_aborts_leaves_no_green_report() {
     // This cluster never answers, so the run is still waiting when it is killed.
     pass();
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let mut run = spawn(
-        &mut lab.command(&format!("run-all --cluster {} {REPORTS}", silent.local_addr().unwrap())),
-    );
+    let mut run = spawn(&mut lab.command(&format!(
+        "run-all --cluster {} {REPORTS}",
+        silent.local_addr().unwrap()
+    )));
     eventually("the reports were withdrawn", || !is_green());
     run.kill().and_then(|()| run.wait()).unwrap();
     assert!(lab.read("junit.xml").contains("has not come to its end"));
@@ -179,9 +213,13 @@ fn a_run_that_aborts_leaves_no_green_report() {
 #[test]
 fn a_grading_that_aborts_leaves_no_marks() {
     let lab = passing_lab();
-    lab.write("work/q.out", lab.read("q.out")).run("grade work --lab . --csv marks.csv").exits(0);
+    lab.write("work/q.out", lab.read("q.out"))
+        .run("grade work --lab . --csv marks.csv")
+        .exits(0);
 
-    lab.write("lab.toml", "nonsense").run("grade work --lab . --csv marks.csv").exits(2);
+    lab.write("lab.toml", "nonsense")
+        .run("grade work --lab . --csv marks.csv")
+        .exits(2);
 
     assert_eq!(lab.read("marks.csv"), "submission,passed,steps\n");
 }
@@ -211,14 +249,18 @@ fn a_password_in_the_sql_reaches_no_report() {
 #[test]
 fn a_wrong_command_line_leaves_no_green_report() {
     let lab = passing_lab();
-    lab.run("verify --junit junit.xml --html page.html").exits(0);
+    lab.run("verify --junit junit.xml --html page.html")
+        .exits(0);
 
     lab.run("verify --help --junit junit.xml").exits(0);
     assert!(lab.read("junit.xml").contains("failures=\"0\""));
 
-    lab.run("run-all --timeout soon --junit junit.xml --html=page.html --csv orders.csv").exits(2);
+    lab.run("run-all --timeout soon --junit junit.xml --html=page.html --csv orders.csv")
+        .exits(2);
     assert!(
-        ["junit.xml", "page.html"].iter().all(|file| lab.read(file).contains("nothing has run"))
+        ["junit.xml", "page.html"]
+            .iter()
+            .all(|file| lab.read(file).contains("nothing has run"))
     );
     assert_eq!(lab.read("orders.csv"), crate::support::ROWS);
 }

@@ -39,7 +39,9 @@ impl Folder {
     /// A lab with the step `q`, which reads `ROWS`.
     pub fn with_query(query: &str) -> Self {
         let folder = Self::new();
-        folder.write("orders.csv", ROWS).write("q.sql", format!("{ORDERS}{query}"));
+        folder
+            .write("orders.csv", ROWS)
+            .write("q.sql", format!("{ORDERS}{query}"));
         folder
     }
 
@@ -88,13 +90,18 @@ impl Folder {
     /// need some right output.
     pub fn save_expected(&self, step: &str) {
         let printed = self.run(&format!("expect {step}.sql")).exits(0).stdout;
-        self.write(format!("{step}.out"), printed.replacen(common::tableau::PREDICTED, "", 1));
+        self.write(
+            format!("{step}.out"),
+            printed.replacen(common::tableau::PREDICTED, "", 1),
+        );
     }
 
     /// A lab with the step `q`, whose Kafka table `t` has these columns and the fixture `t.csv`.
     pub fn with_fixture(columns: &str, rows: &str, query: &str) -> Self {
         let folder = Self::new();
-        folder.write("t.csv", rows).write("lab.toml", "[tables.t]\ndata = 't.csv'\n");
+        folder
+            .write("t.csv", rows)
+            .write("lab.toml", "[tables.t]\ndata = 't.csv'\n");
         folder.write(
             "q.sql",
             format!("CREATE TABLE t ({columns}) WITH ('connector' = 'kafka');\n{query}"),
@@ -110,7 +117,10 @@ impl Folder {
             .current_dir(self.path(""))
             .env_remove("GITHUB_ACTIONS")
             .env_remove("FLINK_HOME");
-        command.env("FLINK_LAB_CACHE", cache()).env("FLINK_LAB_NO_PULL", "1").env("NO_COLOR", "1");
+        command
+            .env("FLINK_LAB_CACHE", cache())
+            .env("FLINK_LAB_NO_PULL", "1")
+            .env("NO_COLOR", "1");
         command
     }
 
@@ -133,7 +143,11 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 }
 
 pub fn spawn(command: &mut Command) -> std::process::Child {
-    command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap()
 }
 
 pub fn signal(name: &str, pid: impl ToString) {
@@ -218,7 +232,10 @@ impl Ran {
 
     #[track_caller]
     pub fn never_gives(self, code: &str) -> Self {
-        let has_code = self.steps().iter().any(|step| step.2.iter().any(|own| own == code));
+        let has_code = self
+            .steps()
+            .iter()
+            .any(|step| step.2.iter().any(|own| own == code));
         assert!(!has_code, "{code} in\n{}", self.stdout);
         self
     }

@@ -25,7 +25,10 @@ fn an_outdated_report_goes_and_a_persons_own_is_kept() {
     assert!(!lab.has("report.json"));
     lab.write("report.json", "mine").remove("lab.toml");
     lab.run("verify").exits(1);
-    assert_eq!((lab.has("report.json"), lab.read("report.json.bak")), (false, "mine".into()));
+    assert_eq!(
+        (lab.has("report.json"), lab.read("report.json.bak")),
+        (false, "mine".into())
+    );
 }
 
 #[test]
@@ -44,13 +47,22 @@ fn an_output_that_is_cut_anywhere_never_passes() {
 fn what_is_not_modelled_is_unverified() {
     for (query, code) in [
         ("SELECT URL_DECODE(shop) FROM orders;", "unsupported"),
-        ("SELECT FLOOR(TO_TIMESTAMP_LTZ(-amount, 0) TO MONTH) AS shop FROM orders;", "unsupported"),
-        ("SELECT CAST(TO_TIMESTAMP_LTZ(-amount, 3) AS TIME) AS shop FROM orders;", "unsupported"),
+        (
+            "SELECT FLOOR(TO_TIMESTAMP_LTZ(-amount, 0) TO MONTH) AS shop FROM orders;",
+            "unsupported",
+        ),
+        (
+            "SELECT CAST(TO_TIMESTAMP_LTZ(-amount, 3) AS TIME) AS shop FROM orders;",
+            "unsupported",
+        ),
         (
             "SELECT EXTRACT(DOW FROM TO_TIMESTAMP_LTZ(-amount, 3)) AS shop FROM orders;",
             "unsupported",
         ),
-        ("SELECT CEIL(ts TO MONTH) AS shop FROM orders;", "unsupported"),
+        (
+            "SELECT CEIL(ts TO MONTH) AS shop FROM orders;",
+            "unsupported",
+        ),
         (
             "SELECT CAST(TO_TIMESTAMP_LTZ(-amount, 3) AS TIMESTAMP(0)) AS shop FROM orders;",
             "unsupported",
@@ -60,19 +72,28 @@ fn what_is_not_modelled_is_unverified() {
             "SET 'table.exec.legacy-cast-behaviour' = 'enabled'; SELECT shop FROM orders;",
             "unsupported",
         ),
-        ("SELECT shop FROM orders /*+ OPTIONS('csv.null-literal' = 'north') */;", "unsupported"),
+        (
+            "SELECT shop FROM orders /*+ OPTIONS('csv.null-literal' = 'north') */;",
+            "unsupported",
+        ),
     ] {
         let lab = Folder::with_query("SELECT shop FROM orders;");
         lab.save_expected("q");
-        lab.write("q.sql", format!("{ORDERS}{query}")).run("expect q.sql").exits(3).says("^^^");
-        lab.results("verify").exits(3).gives("q", "unverified", code);
+        lab.write("q.sql", format!("{ORDERS}{query}"))
+            .run("expect q.sql")
+            .exits(3)
+            .says("^^^");
+        lab.results("verify")
+            .exits(3)
+            .gives("q", "unverified", code);
     }
 }
 
 #[test]
 fn a_race_accepts_each_of_its_outcomes_and_no_other() {
-    let lab =
-        Folder::with_query(&format!("SET 'pipeline.auto-watermark-interval' = '1 h';\n{TUMBLE}"));
+    let lab = Folder::with_query(&format!(
+        "SET 'pipeline.auto-watermark-interval' = '1 h';\n{TUMBLE}"
+    ));
     lab.save_expected("q");
     lab.results("verify").gives("q", "pass", "timing-dependent");
     lab.edit("q.out", "2 |      30", "3 |      37");
@@ -84,8 +105,12 @@ fn a_race_accepts_each_of_its_outcomes_and_no_other() {
 #[test]
 fn bad_usage_and_bad_input_exit_with_2() {
     let lab = Folder::with_query(TUMBLE);
-    lab.run("verify --only nothing").exits(2).says("the steps are q");
-    lab.run("verify --data oders=orders.csv").exits(2).says("did you mean `orders`");
+    lab.run("verify --only nothing")
+        .exits(2)
+        .says("the steps are q");
+    lab.run("verify --data oders=orders.csv")
+        .exits(2)
+        .says("did you mean `orders`");
     lab.run("init .").exits(2).says("not an empty folder");
     lab.write("lab.toml", "\n[tabels.orders]\ndata = 'x'")
         .results("verify")
@@ -109,12 +134,17 @@ fn data_that_would_fail_the_job_is_named_before_java_is_looked_for() {
 #[test]
 fn an_outside_system_is_never_reached() {
     let lab = Folder::with_query("DELETE FROM orders;");
-    lab.results("run-all").exits(1).gives("q", "fail", "refused-statement");
-    lab.write("q.sql", format!("{}{TUMBLE}", ORDERS.replace("filesystem", "kafka")))
-        .run("run-all")
-        .exits(2)
-        .says("[tables.orders]")
-        .never_says("Running");
+    lab.results("run-all")
+        .exits(1)
+        .gives("q", "fail", "refused-statement");
+    lab.write(
+        "q.sql",
+        format!("{}{TUMBLE}", ORDERS.replace("filesystem", "kafka")),
+    )
+    .run("run-all")
+    .exits(2)
+    .says("[tables.orders]")
+    .never_says("Running");
 }
 
 #[test]
@@ -151,19 +181,38 @@ fn checks_must_be_true() {
             format!("[report]\ntotal = 'SELECT SUM(cnt) FROM q'\n[checks]\nc = '{check}'"),
         )
     };
-    manifest("total = 3").run("verify").exits(0).says("1 of 1 check");
-    manifest("SELECT MAX(revenue) = 30 FROM q").run("verify").exits(0);
-    manifest("total = 4").run("verify").exits(1).says("total = 3");
-    manifest("total = NULL").run("verify").exits(1).says("is NULL");
-    manifest("totl = 3").run("verify").exits(2).says("lab.toml:4");
+    manifest("total = 3")
+        .run("verify")
+        .exits(0)
+        .says("1 of 1 check");
+    manifest("SELECT MAX(revenue) = 30 FROM q")
+        .run("verify")
+        .exits(0);
+    manifest("total = 4")
+        .run("verify")
+        .exits(1)
+        .says("total = 3");
+    manifest("total = NULL")
+        .run("verify")
+        .exits(1)
+        .says("is NULL");
+    manifest("totl = 3")
+        .run("verify")
+        .exits(2)
+        .says("lab.toml:4");
 }
 
 #[test]
 fn the_built_in_orders_are_those_of_the_default_seed() {
     let folder = Folder::new();
     folder.run("init a").exits(0);
-    folder.run(&format!("init b --seed {}", common::orders::DEFAULT_SEED)).exits(0);
-    assert_eq!(folder.read("a/data/windows_orders.csv"), folder.read("b/data/windows_orders.csv"));
+    folder
+        .run(&format!("init b --seed {}", common::orders::DEFAULT_SEED))
+        .exits(0);
+    assert_eq!(
+        folder.read("a/data/windows_orders.csv"),
+        folder.read("b/data/windows_orders.csv")
+    );
 }
 
 #[test]
@@ -172,8 +221,12 @@ fn what_expect_prints_is_no_run() {
     lab.write("work/q.out", lab.run("expect q.sql").stdout);
     lab.write("q.out", lab.read("work/q.out"));
 
-    lab.results("verify").exits(1).gives("q", "fail", "not-a-run");
-    lab.results("grade work --lab .").exits(1).gives("q", "fail", "not-a-run");
+    lab.results("verify")
+        .exits(1)
+        .gives("q", "fail", "not-a-run");
+    lab.results("grade work --lab .")
+        .exits(1)
+        .gives("q", "fail", "not-a-run");
     lab.run("bless --force").exits(1);
     assert!(!lab.has("q.expected.csv"));
 }
@@ -183,12 +236,18 @@ fn an_expected_error_is_one_that_flink_gave_for_the_sql() {
     let lab = Folder::with_query(TUMBLE);
     let expecting = |pattern: &str, reason: &str| {
         lab.write("lab.toml", format!("[steps.q]\nerror = \"{pattern}\""));
-        lab.write("q.out", format!("[ERROR] Could not execute SQL statement. Reason:\n{reason}\n"))
-            .results("verify")
+        lab.write(
+            "q.out",
+            format!("[ERROR] Could not execute SQL statement. Reason:\n{reason}\n"),
+        )
+        .results("verify")
     };
 
     for pattern in ["", "Cannot apply '||'"] {
-        expecting(pattern, "any error").exits(2).says("matches empty text").says("lab.toml:2");
+        expecting(pattern, "any error")
+            .exits(2)
+            .says("matches empty text")
+            .says("lab.toml:2");
     }
     expecting("not", "a.b.ValidationException: not found").exits(0);
     expecting("not", "a.b.NoResourceAvailableException: Could not acquire").gives(
@@ -204,5 +263,6 @@ fn a_damaged_first_line_does_not_make_an_output_one_saved_by_hand() {
     let lab = Folder::copy_of("tests/released/right");
     lab.edit("joined.out", "\"sql\"", "\"sq\"");
 
-    lab.results("verify --only joined").gives("joined", "fail", "truncated");
+    lab.results("verify --only joined")
+        .gives("joined", "fail", "truncated");
 }

@@ -38,20 +38,32 @@ impl Case {
     }
 
     pub fn new(step: Step, program: Result<Program, Finding>) -> Self {
-        Self { step, program, predictions: Vec::new(), conditions: None }
+        Self {
+            step,
+            program,
+            predictions: Vec::new(),
+            conditions: None,
+        }
     }
 
     pub fn outputs(&self) -> &[Output] {
-        self.program.as_ref().map_or(&[], |program| &program.outputs)
+        self.program
+            .as_ref()
+            .map_or(&[], |program| &program.outputs)
     }
 
     pub fn secrets(&self) -> Secrets {
-        self.program.as_ref().map(|program| program.secrets.clone()).unwrap_or_default()
+        self.program
+            .as_ref()
+            .map(|program| program.secrets.clone())
+            .unwrap_or_default()
     }
 
     pub(crate) fn format_1_placeholders(&self) -> Placeholders {
         let variables = self.program.as_ref().map(|program| &program.variables);
-        variables.map(|variables| variables.format_1_placeholders()).unwrap_or_default()
+        variables
+            .map(|variables| variables.format_1_placeholders())
+            .unwrap_or_default()
     }
 
     /// What an engine is to run, once the case has been predicted.
@@ -62,13 +74,18 @@ impl Case {
             })
         };
         let needs_exact_cells = !self.predictions.iter().all(is_told_by_table);
-        Some(Job { needs_exact_cells, ..self.program.as_ref().ok()?.job.clone() })
+        Some(Job {
+            needs_exact_cells,
+            ..self.program.as_ref().ok()?.job.clone()
+        })
     }
 
     /// The fault in the data or the manifest that makes running this step pointless.
     pub fn bad_input(&self) -> Option<&Finding> {
-        let mut problems =
-            self.predictions.iter().filter_map(|prediction| prediction.answer.as_ref().err());
+        let mut problems = self
+            .predictions
+            .iter()
+            .filter_map(|prediction| prediction.answer.as_ref().err());
         problems.find(|finding| finding.is_bad_input && self.step.expected_error.is_none())
     }
 }
@@ -84,7 +101,10 @@ pub fn predict<'a>(
         .filter(|(case, conditions)| case.conditions.as_ref() != Some(conditions))
         .collect();
     let bind = |(case, conditions): &(&mut Case, Conditions)| -> Vec<_> {
-        case.outputs().iter().map(|output| Query::bind(output, conditions)).collect()
+        case.outputs()
+            .iter()
+            .map(|output| Query::bind(output, conditions))
+            .collect()
     };
     let bound: Vec<Vec<_>> = due.iter().map(bind).collect();
     let queries: Vec<&Query> = bound.iter().flatten().flatten().collect();
@@ -95,7 +115,10 @@ pub fn predict<'a>(
                 query: Some(query),
                 answer: answers.next().expect("each query has an answer"),
             },
-            Err(finding) => Prediction { query: None, answer: Err(finding) },
+            Err(finding) => Prediction {
+                query: None,
+                answer: Err(finding),
+            },
         };
         case.predictions = bound.into_iter().map(prediction).collect();
         case.conditions = Some(conditions);
@@ -104,5 +127,7 @@ pub fn predict<'a>(
 
 /// A step's results are `STEP`, `STEP.2` and `STEP.SINK`.
 pub(crate) fn is_result_of(result: &str, step: &str) -> bool {
-    result.strip_prefix(step).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    result
+        .strip_prefix(step)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }

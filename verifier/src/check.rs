@@ -17,7 +17,11 @@ pub fn check(case: &Case) -> StepResult {
         findings.extend(prediction.query.iter().flat_map(oracle::Query::lints));
         match &prediction.answer {
             Ok(answer) => findings.extend(
-                answer.findings.iter().filter(|finding| finding.severity > Severity::Note).cloned(),
+                answer
+                    .findings
+                    .iter()
+                    .filter(|finding| finding.severity > Severity::Note)
+                    .cloned(),
             ),
             Err(finding) => findings.push(finding.clone()),
         }

@@ -17,7 +17,9 @@ fn quote(lines: &[SourceLine]) -> Vec<String> {
     use std::io::BufRead;
     let mut quoted = Vec::new();
     for (file, lines) in &lines.iter().sorted().dedup().chunk_by(|place| &place.file) {
-        let Ok(mut input) = common::sheet::open_text(file) else { continue };
+        let Ok(mut input) = common::sheet::open_text(file) else {
+            continue;
+        };
         let mut next = 1;
         for place in lines {
             (next..place.line).for_each(|_| drop(input.skip_until(b'\n')));
@@ -49,14 +51,23 @@ impl Axis {
 
     fn points(&self, times: impl Iterator<Item = i64>, mark: char) -> String {
         let places = times.map(|time| self.place(time)).collect_vec();
-        (0..WIDTH).map(|place| if places.contains(&place) { mark } else { ' ' }).collect()
+        (0..WIDTH)
+            .map(|place| if places.contains(&place) { mark } else { ' ' })
+            .collect()
     }
 
     fn bar(&self, start: i64, end: i64, fill: char) -> String {
-        let (from, to) = (self.place(start), self.place(end).max(self.place(start) + 1));
+        let (from, to) = (
+            self.place(start),
+            self.place(end).max(self.place(start) + 1),
+        );
         format!(
             "{:<WIDTH$}",
-            format!("{}[{})", " ".repeat(from), fill.to_string().repeat(to - from - 1))
+            format!(
+                "{}[{})",
+                " ".repeat(from),
+                fill.to_string().repeat(to - from - 1)
+            )
         )
     }
 }
@@ -69,7 +80,11 @@ pub fn explain_line(query: &Query, answer: &Answer) -> Option<String> {
 
 fn tell(query: &Query, journey: &Journey) -> String {
     let mut text = quote(std::slice::from_ref(&journey.line)).join("") + "\n\n";
-    let bounds = journey.windows.iter().take(SHOWN).flat_map(|window| [window.start, window.end]);
+    let bounds = journey
+        .windows
+        .iter()
+        .take(SHOWN)
+        .flat_map(|window| [window.start, window.end]);
     let axis = Axis::over(bounds.chain(journey.time).chain(journey.watermark));
     let mut row = |label: &str, picture: String, words: String| {
         let _ = writeln!(text, "  {label:<10}{picture}  {words}");
@@ -85,15 +100,22 @@ fn tell(query: &Query, journey: &Journey) -> String {
         journey.watermark.map_or("none yet".into(), describe) + ", when it arrived",
     );
     for window in journey.windows.iter().take(SHOWN) {
-        let (label, fill) =
-            if window.missed.is_some() { ("missed", '·') } else { ("entered", '=') };
+        let (label, fill) = if window.missed.is_some() {
+            ("missed", '·')
+        } else {
+            ("entered", '=')
+        };
         row(
             label,
             axis.bar(window.start, window.end, fill),
             format!("{} to {}", describe(window.start), describe(window.end)),
         );
     }
-    let missed = journey.windows.iter().filter_map(|window| window.missed.as_ref()).collect_vec();
+    let missed = journey
+        .windows
+        .iter()
+        .filter_map(|window| window.missed.as_ref())
+        .collect_vec();
     let outline = query.outline();
     let _ = match (&journey.windows[..], outline.windows.first()) {
         (_, None) => writeln!(text, "\nThis query has no window."),
@@ -103,7 +125,13 @@ fn tell(query: &Query, journey: &Journey) -> String {
         ([], _) => writeln!(
             text,
             "\nIt reached no window. The query keeps only rows where {}.",
-            printable(&outline.filters.iter().map(|filter| &filter.meaning).join(" AND "))
+            printable(
+                &outline
+                    .filters
+                    .iter()
+                    .map(|filter| &filter.meaning)
+                    .join(" AND ")
+            )
         ),
         (all, Some(window)) => writeln!(
             text,
@@ -134,7 +162,12 @@ pub fn explain_rows(query: &Query, answer: &Answer, rows: &[usize]) -> String {
                 format!("{} = {}", field.name, value.print(&field.data_type))
             });
         let sources = &answer.trace.sources[*row];
-        let _ = writeln!(text, "Row {}: {}\n", row + 1, printable(&cells.format(", ").to_string()));
+        let _ = writeln!(
+            text,
+            "Row {}: {}\n",
+            row + 1,
+            printable(&cells.format(", ").to_string())
+        );
         let times = || {
             answer
                 .trace
@@ -160,8 +193,14 @@ pub fn explain_rows(query: &Query, answer: &Answer, rows: &[usize]) -> String {
                 axis.points(times(), '●').trim_end()
             );
         }
-        let _ = writeln!(text, "It is made of {}:", counted(sources.count as usize, "source row"));
-        quote(&sources.first).iter().for_each(|line| text += &format!("  {line}\n"));
+        let _ = writeln!(
+            text,
+            "It is made of {}:",
+            counted(sources.count as usize, "source row")
+        );
+        quote(&sources.first)
+            .iter()
+            .for_each(|line| text += &format!("  {line}\n"));
         if let more @ 1.. = sources.count - sources.first.len() as u64 {
             let _ = writeln!(text, "  … and {more} more");
         }

@@ -21,7 +21,11 @@ const MAX_BYTES: u64 = 1 << 20;
 /// Integers are widened, so that no sum of them wraps.
 pub(crate) fn relation(name: String, seen: Seen) -> Relation {
     let widen = |field: Field| {
-        if field.data_type.is_integer() { Field::new(field.name, DataType::BigInt) } else { field }
+        if field.data_type.is_integer() {
+            Field::new(field.name, DataType::BigInt)
+        } else {
+            field
+        }
     };
     Relation {
         name,
@@ -36,7 +40,9 @@ fn words(entry: &NamedSql) -> Vec<common::sql::Token> {
 
 /// Whether `entry` reads a result of this step.
 pub(crate) fn reads(entry: &NamedSql, step: &str) -> bool {
-    common::program::table_names(&words(entry)).iter().any(|table| is_result_of(table, step))
+    common::program::table_names(&words(entry))
+        .iter()
+        .any(|table| is_result_of(table, step))
 }
 
 /// The one value that `sql` gives.
@@ -48,9 +54,10 @@ pub(crate) fn evaluate(
     let query = Query::over_tables(sql, &entry.span, tables)?;
     let answer = oracle::evaluate(&[&query], &Evaluation::default()).swap_remove(0)?;
     match (&answer.outcomes[..], query.fields()) {
-        ([only], [field]) if only.ties.is_empty() && only.rows.len() <= 1 => {
-            Ok((only.rows.iter().flatten().next().unwrap_or_default(), field.data_type.clone()))
-        }
+        ([only], [field]) if only.ties.is_empty() && only.rows.len() <= 1 => Ok((
+            only.rows.iter().flatten().next().unwrap_or_default(),
+            field.data_type.clone(),
+        )),
         _ => Err(Finding::error(
             "manifest",
             "this must give one value: one column, at most one row, and no tie",
@@ -70,14 +77,21 @@ pub(crate) fn to_json((value, data_type): &(Value, DataType)) -> Json {
                 matches!(value, Value::Near(_))
                     || Value::parse(&number.to_string(), data_type).as_ref() == Some(value)
             };
-            serde_json::from_str(&text).ok().filter(is_whole).unwrap_or(Json::String(text))
+            serde_json::from_str(&text)
+                .ok()
+                .filter(is_whole)
+                .unwrap_or(Json::String(text))
         }
         _ => text.into(),
     }
 }
 
 fn in_manifest(finding: Finding) -> Finding {
-    Finding { severity: common::finding::Severity::Error, is_bad_input: true, ..finding }
+    Finding {
+        severity: common::finding::Severity::Error,
+        is_bad_input: true,
+        ..finding
+    }
 }
 
 /// The results that passed, and the steps that did not or were left out.
@@ -105,14 +119,21 @@ impl Evidence {
         }
         let is_whole = self.keys.len() == lab.report.len() && !self.keys.is_empty();
         Ok(is_whole.then(|| {
-            self.keys.iter().map(|(name, value)| (name.clone(), to_json(value))).collect()
+            self.keys
+                .iter()
+                .map(|(name, value)| (name.clone(), to_json(value)))
+                .collect()
         }))
     }
 
     /// None if it needs a step that is lacking.
     pub fn check(&self, lab: &Lab, entry: &NamedSql) -> Option<StepResult> {
         let words = words(entry);
-        let uses = |name: &str| words.iter().any(|word| word.is_name() && word.value() == name);
+        let uses = |name: &str| {
+            words
+                .iter()
+                .any(|word| word.is_name() && word.value() == name)
+        };
         if self.lacks(entry).is_some()
             || lab
                 .report
@@ -128,10 +149,18 @@ impl Evidence {
             .iter()
             .map(|(name, (_, data_type))| Field::new(name, data_type.clone()))
             .collect();
-        let tables =
-            [&self.tables[..], &[Relation { name: REPORT.into(), fields, rows: Arc::new(rows) }]]
-                .concat();
-        let is_query = words.first().is_some_and(|word| word.is("SELECT") || word.is("WITH"));
+        let tables = [
+            &self.tables[..],
+            &[Relation {
+                name: REPORT.into(),
+                fields,
+                rows: Arc::new(rows),
+            }],
+        ]
+        .concat();
+        let is_query = words
+            .first()
+            .is_some_and(|word| word.is("SELECT") || word.is("WITH"));
         let sql = if is_query {
             entry.sql.clone()
         } else {
@@ -152,12 +181,17 @@ impl Evidence {
                     if value.is_null() { "NULL" } else { "false" }
                 );
                 result.fail(
-                    Finding::error("check-failed", message).at(&entry.span).details(used.collect()),
+                    Finding::error("check-failed", message)
+                        .at(&entry.span)
+                        .details(used.collect()),
                 );
             }
             Ok(_) => result.fail(
-                Finding::bad_input("manifest", "a check must be a condition, such as `orders > 0`")
-                    .at(&entry.span),
+                Finding::bad_input(
+                    "manifest",
+                    "a check must be a condition, such as `orders > 0`",
+                )
+                .at(&entry.span),
             ),
             Err(finding) if oracle::cannot_judge(&finding) => {
                 result.add(Verdict::Unverified, finding)
@@ -185,14 +219,22 @@ pub fn store_report(
     }
 
     let present = present.unwrap_or_default();
-    let shared_keys = lab.report.iter().filter(|entry| present.contains_key(&entry.name)).count();
+    let shared_keys = lab
+        .report
+        .iter()
+        .filter(|entry| present.contains_key(&entry.name))
+        .count();
     let is_ours =
         lab.has_manifest && shared_keys == lab.report.len() && shared_keys == present.len();
     let is_unrelated = lab.has_manifest && shared_keys == 0;
 
     match report {
         Some(report) => {
-            let backup = if is_ours { None } else { files::back_up(&path)? };
+            let backup = if is_ours {
+                None
+            } else {
+                files::back_up(&path)?
+            };
             files::write_text(&path, &format!("{:#}\n", Json::Object(report.clone())))?;
             Ok(backup)
         }

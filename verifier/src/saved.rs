@@ -35,21 +35,30 @@ impl Saved {
             .help("`flink-lab run-all` writes it"));
         }
 
-        let mut text = files::read_text(&path, MAX_BYTES)
-            .map_err(|finding| Finding { is_bad_input: false, ..finding })?;
+        let mut text = files::read_text(&path, MAX_BYTES).map_err(|finding| Finding {
+            is_bad_input: false,
+            ..finding
+        })?;
         let damaged = |problem: String, line: usize| {
             Finding::error("truncated", problem).at_line(&path, line as u64)
         };
 
         let provenance = Provenance::parse(&text).map_err(|problem| damaged(problem, 1))?;
-        let facts = provenance.as_ref().map_or(Some(Vec::new()), |made| made.take_facts(&mut text));
+        let facts = provenance
+            .as_ref()
+            .map_or(Some(Vec::new()), |made| made.take_facts(&mut text));
         let facts = facts.ok_or_else(|| {
             damaged(
                 "the file is cut short: its last lines must give the exact cells".into(),
                 text.lines().count(),
             )
         })?;
-        Ok(Self { path, text, provenance, facts })
+        Ok(Self {
+            path,
+            text,
+            provenance,
+            facts,
+        })
     }
 
     pub(crate) fn facts_of(&self, table: usize) -> Option<&TableFacts> {
@@ -74,7 +83,11 @@ pub fn retire(path: &Path) -> Result<Option<Finding>, Finding> {
 }
 
 fn keep_if_handmade(path: &Path) -> Result<Option<Finding>, Finding> {
-    if Provenance::of_file(path).is_some() { Ok(None) } else { files::back_up(path) }
+    if Provenance::of_file(path).is_some() {
+        Ok(None)
+    } else {
+        files::back_up(path)
+    }
 }
 
 /// Writes a transcript under its provenance. The note is as for [`retire`].
@@ -92,10 +105,14 @@ pub fn save(
             return provenance.write(out, facts, |out| io::copy(transcript, out).map(drop));
         }
 
-        let facts: Vec<_> =
-            facts.iter().map(|table| Some(hidden(table.as_ref()?, secrets))).collect();
+        let facts: Vec<_> = facts
+            .iter()
+            .map(|table| Some(hidden(table.as_ref()?, secrets)))
+            .collect();
         let text = io::read_to_string(transcript)?;
-        provenance.write(out, &facts, |out| write_without_secrets(out, &text, secrets))
+        provenance.write(out, &facts, |out| {
+            write_without_secrets(out, &text, secrets)
+        })
     })?;
     Ok(backup)
 }
@@ -104,8 +121,10 @@ fn hidden(facts: &TableFacts, secrets: &Secrets) -> TableFacts {
     let column = |(name, data_type): (&String, &String)| {
         (secrets.hide(name).into_owned(), data_type.clone())
     };
-    let cell =
-        |cell: &ExactCell| ExactCell { text: secrets.hide(&cell.text).into_owned(), ..*cell };
+    let cell = |cell: &ExactCell| ExactCell {
+        text: secrets.hide(&cell.text).into_owned(),
+        ..*cell
+    };
     TableFacts {
         columns: facts.columns.iter().map(column).collect(),
         exact_cells: facts.exact_cells.iter().map(cell).collect(),

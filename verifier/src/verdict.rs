@@ -47,7 +47,12 @@ pub struct StepResult {
 
 impl StepResult {
     pub(crate) fn new(name: &str) -> Self {
-        Self { name: name.to_owned(), verdict: Verdict::Pass, rows: None, findings: Vec::new() }
+        Self {
+            name: name.to_owned(),
+            verdict: Verdict::Pass,
+            rows: None,
+            findings: Vec::new(),
+        }
     }
 
     /// Adds a finding, and lowers the verdict to `verdict`.
@@ -63,12 +68,20 @@ impl StepResult {
     }
 
     pub(crate) fn redacted(self, secrets: &Secrets) -> Self {
-        let findings = self.findings.into_iter().map(|finding| secrets.redact_finding(finding));
-        Self { findings: findings.collect(), ..self }
+        let findings = self
+            .findings
+            .into_iter()
+            .map(|finding| secrets.redact_finding(finding));
+        Self {
+            findings: findings.collect(),
+            ..self
+        }
     }
 
     pub(crate) fn warn(&mut self, findings: impl IntoIterator<Item = Finding>) {
-        findings.into_iter().for_each(|finding| self.add(Verdict::Pass, finding));
+        findings
+            .into_iter()
+            .for_each(|finding| self.add(Verdict::Pass, finding));
     }
 }
 
@@ -99,7 +112,9 @@ impl Results {
     }
 
     pub fn all_findings(&self) -> impl Iterator<Item = &Finding> {
-        self.entries().flat_map(|step| &step.findings).chain(&self.findings)
+        self.entries()
+            .flat_map(|step| &step.findings)
+            .chain(&self.findings)
     }
 
     pub fn verdict(&self) -> Verdict {
@@ -108,10 +123,17 @@ impl Results {
             .iter()
             .any(|finding| finding.severity == common::finding::Severity::Error);
         let own = has_error.then_some(Verdict::Fail);
-        self.entries().map(|step| step.verdict).chain(own).max().unwrap_or(Verdict::Unverified)
+        self.entries()
+            .map(|step| step.verdict)
+            .chain(own)
+            .max()
+            .unwrap_or(Verdict::Unverified)
     }
 
     pub fn passed(&self) -> usize {
-        self.steps.iter().filter(|step| step.verdict.is_good()).count()
+        self.steps
+            .iter()
+            .filter(|step| step.verdict.is_good())
+            .count()
     }
 }

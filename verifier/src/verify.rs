@@ -22,7 +22,10 @@ pub fn with_stored_files(inputs: &Inputs, lab: &Lab, folder: &Path) -> Inputs {
     let report = (!lab.report.is_empty() || lab.exercise.is_some()).then(|| folder.join(REPORT));
 
     let mut all = inputs.clone();
-    outputs.chain(pin_paths(&lab.folder)).chain(report).for_each(|path| all.add(&path));
+    outputs
+        .chain(pin_paths(&lab.folder))
+        .chain(report)
+        .for_each(|path| all.add(&path));
     all
 }
 
@@ -33,7 +36,10 @@ pub fn judge_saved(
     pins: Option<&Path>,
     evaluation: &Evaluation,
 ) -> Vec<Judged> {
-    let paths: Vec<_> = cases.iter().map(|case| output_path(folder, &case.step.name)).collect();
+    let paths: Vec<_> = cases
+        .iter()
+        .map(|case| output_path(folder, &case.step.name))
+        .collect();
     let made: Vec<_> = paths.iter().map(|path| Provenance::of_file(path)).collect();
     let programs: Vec<_> = cases
         .iter()
@@ -44,36 +50,57 @@ pub fn judge_saved(
         let mut fingerprints = Fingerprints::default();
         programs
             .iter()
-            .map(|program| program.as_ref().map(|program| fingerprints.of(program)).transpose())
+            .map(|program| {
+                program
+                    .as_ref()
+                    .map(|program| fingerprints.of(program))
+                    .transpose()
+            })
             .collect::<Vec<_>>()
     };
     let conditions = made.into_iter().map(saved::conditions);
-    let ((), fingerprints) =
-        rayon::join(|| predict(cases.iter_mut().zip(conditions), evaluation), fingerprint);
+    let ((), fingerprints) = rayon::join(
+        || predict(cases.iter_mut().zip(conditions), evaluation),
+        fingerprint,
+    );
     let one = |((case, path), now): ((&Case, _), Result<Option<_>, Finding>)| match now {
         Ok(now) => judge(case, Saved::read(path).as_ref(), now.as_ref(), pins),
         Err(unreadable) => judge(case, Err(&unreadable), None, pins),
     };
-    cases.par_iter().zip(paths).zip(fingerprints).map(one).collect()
+    cases
+        .par_iter()
+        .zip(paths)
+        .zip(fingerprints)
+        .map(one)
+        .collect()
 }
 
 /// Works out `[report]` and `[checks]` from the steps that passed, and stores the report in `folder`.
 pub fn verify(lab: &Lab, cases: &[Case], mut judged: Vec<Judged>, folder: &Path) -> Results {
     let mut results = Results::default();
     for (step, finding) in crate::pin::orphans(lab, cases) {
-        match judged.iter_mut().find(|judged| Some(judged.result.name.as_str()) == step) {
+        match judged
+            .iter_mut()
+            .find(|judged| Some(judged.result.name.as_str()) == step)
+        {
             Some(judged) => judged.result.fail(finding),
             None => results.findings.push(finding),
         }
     }
     let lacking = lab.steps.iter().map(|step| step.name.clone()).collect();
-    let mut evidence = Evidence { tables: Vec::new(), lacking, keys: Vec::new() };
+    let mut evidence = Evidence {
+        tables: Vec::new(),
+        lacking,
+        keys: Vec::new(),
+    };
     for Judged { result, tables, .. } in judged {
         if result.verdict.is_good() {
             evidence.lacking.retain(|step| *step != result.name);
-            evidence
-                .tables
-                .extend(tables.into_iter().map(|table| report::relation(table.name, table.seen)));
+            evidence.tables.extend(
+                tables
+                    .into_iter()
+                    .map(|table| report::relation(table.name, table.seen)),
+            );
         }
         results.steps.push(result);
     }
@@ -101,14 +128,25 @@ pub fn verify(lab: &Lab, cases: &[Case], mut judged: Vec<Judged>, folder: &Path)
         ));
     }
 
-    for secrets in cases.iter().map(Case::secrets).filter(|secrets| !secrets.is_empty()) {
-        for value in results.report.iter_mut().flat_map(|report| report.values_mut()) {
+    for secrets in cases
+        .iter()
+        .map(Case::secrets)
+        .filter(|secrets| !secrets.is_empty())
+    {
+        for value in results
+            .report
+            .iter_mut()
+            .flat_map(|report| report.values_mut())
+        {
             if let serde_json::Value::String(text) = value {
                 *text = secrets.hide(text).into_owned();
             }
         }
 
-        let of_checks = results.checks.iter_mut().flat_map(|check| &mut check.findings);
+        let of_checks = results
+            .checks
+            .iter_mut()
+            .flat_map(|check| &mut check.findings);
         for finding in of_checks.chain(&mut results.findings) {
             *finding = secrets.redact_finding(finding.clone());
         }

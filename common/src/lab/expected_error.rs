@@ -15,7 +15,11 @@ pub struct ExpectedError {
 
 impl ExpectedError {
     pub(super) fn new(text: &str, span: Span) -> Result<Self, Finding> {
-        let expected = Self { text: text.to_owned(), pattern: Regex::new(text).ok(), span };
+        let expected = Self {
+            text: text.to_owned(),
+            pattern: Regex::new(text).ok(),
+            span,
+        };
         if !text.trim().is_empty() && !expected.matches("") {
             return Ok(expected);
         }
@@ -28,12 +32,17 @@ impl ExpectedError {
             ),
         };
         let message = "this pattern matches empty text, and so would match every error";
-        Err(Finding::bad_input("manifest", message).at(&expected.span).help(help))
+        Err(Finding::bad_input("manifest", message)
+            .at(&expected.span)
+            .help(help))
     }
 
     pub fn matches(&self, message: &str) -> bool {
         message.contains(&self.text)
-            || self.pattern.as_ref().is_some_and(|pattern| pattern.is_match(message))
+            || self
+                .pattern
+                .as_ref()
+                .is_some_and(|pattern| pattern.is_match(message))
     }
 }
 
@@ -61,7 +70,10 @@ mod tests {
             ("x.*not found", "Object 'x' not found"),
         ] {
             let expected = expect(text).unwrap();
-            assert!(expected.matches(message) && !expected.matches("another error"), "{text}");
+            assert!(
+                expected.matches(message) && !expected.matches("another error"),
+                "{text}"
+            );
         }
     }
 }

@@ -29,9 +29,14 @@ enum Identity {
 
 impl Identity {
     fn of(path: &Path) -> Option<Self> {
-        let Destination::File(target) = Destination::of(path) else { return None };
+        let Destination::File(target) = Destination::of(path) else {
+            return None;
+        };
         Some(match target.metadata() {
-            Ok(found) => Self::Existing { device: found.dev(), inode: found.ino() },
+            Ok(found) => Self::Existing {
+                device: found.dev(),
+                inode: found.ino(),
+            },
             Err(_) => Self::Planned(target),
         })
     }
@@ -100,7 +105,9 @@ impl Inputs {
 
     /// Whether `path` leads to a file that cannot be ruled out as one of them.
     pub fn may_hold(&self, path: &Path) -> bool {
-        let Destination::File(target) = Destination::of(path) else { return false };
+        let Destination::File(target) = Destination::of(path) else {
+            return false;
+        };
         let is_in_folder = self.folders.iter().any(|folder| target.starts_with(folder));
         target.exists() && (self.is_partial || is_in_folder)
     }

@@ -70,14 +70,20 @@ impl Lab {
         let scripts = scripts_in(folder)?;
         let path = folder.join(MANIFEST);
         let has_manifest = path.exists();
-        let file = if has_manifest { SourceFile::read(&path)? } else { SourceFile::new(path, "") };
+        let file = if has_manifest {
+            SourceFile::read(&path)?
+        } else {
+            SourceFile::new(path, "")
+        };
         let manifest = Manifest::parse(&file)?;
         let mut steps = steps(&manifest, &file, scripts)?;
         let is_builtin =
             builtin::step_names().all(|name| steps.iter().any(|step| step.name == name));
         if is_builtin {
             steps.sort_by_key(|step| {
-                builtin::step_names().position(|name| name == step.name).unwrap_or(usize::MAX)
+                builtin::step_names()
+                    .position(|name| name == step.name)
+                    .unwrap_or(usize::MAX)
             });
         }
         let mut report = named_sql(&manifest.report, &file);
@@ -108,11 +114,15 @@ impl Lab {
         }
         let names = lab.steps.iter().map(|step| step.name.as_str());
         crate::files::regular_file_size(script).map_err(|error| {
-            Finding::unreadable(script, &error)
-                .suggest(&script.file_stem().unwrap_or_default().to_string_lossy(), names)
+            Finding::unreadable(script, &error).suggest(
+                &script.file_stem().unwrap_or_default().to_string_lossy(),
+                names,
+            )
         })?;
-        Err(Finding::bad_input("no-steps", format!("{} is not a step", script.display()))
-            .help("a step is a .sql file that is not an init script"))
+        Err(
+            Finding::bad_input("no-steps", format!("{} is not a step", script.display()))
+                .help("a step is a .sql file that is not an init script"),
+        )
     }
 }
 
@@ -122,8 +132,14 @@ fn scripts_in(folder: &Path) -> Result<BTreeMap<String, PathBuf>, Finding> {
     let mut scripts = BTreeMap::new();
     for entry in fs::read_dir(Path::new(".").join(folder)).map_err(unreadable)? {
         let path = folder.join(entry.map_err(unreadable)?.file_name());
-        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let is_sql = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("sql"));
+        let name = path
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
+        let is_sql = path
+            .extension()
+            .is_some_and(|end| end.eq_ignore_ascii_case("sql"));
         if is_sql
             && !name.starts_with('.')
             && !path.is_dir()
@@ -144,10 +160,16 @@ fn steps(
     let existing = |path: &Spanned<PathBuf>| {
         let full = file.folder().join(path.get_ref());
         let found = fs::metadata(&full).map_err(|error| Finding::unreadable(&full, &error));
-        found.map(|_| full).map_err(|finding| finding.at(&file.span(path.span())))
+        found
+            .map(|_| full)
+            .map_err(|finding| finding.at(&file.span(path.span())))
     };
     let mut inits = BTreeSet::new();
-    for init in manifest.init.iter().chain(manifest.steps.values().flat_map(|step| &step.init)) {
+    for init in manifest
+        .init
+        .iter()
+        .chain(manifest.steps.values().flat_map(|step| &step.init))
+    {
         inits.extend(existing(init)?.canonicalize());
     }
     scripts.retain(|_, path| !path.canonicalize().is_ok_and(|path| inits.contains(&path)));
@@ -155,18 +177,25 @@ fn steps(
         let name = key.get_ref();
         let refuse = |message| Finding::bad_input("manifest", message).at(&file.span(key.span()));
         if name.is_empty() || name.starts_with('.') || name.contains(['/', '\\']) {
-            return Err(refuse("a step's name must be usable as a file name".to_owned()));
+            return Err(refuse(
+                "a step's name must be usable as a file name".to_owned(),
+            ));
         }
         if let Some(sql) = &entry.sql {
             let script = existing(sql)?;
             if let Some(own) = scripts.insert(name.clone(), script.clone())
                 && own.canonicalize().ok() != script.canonicalize().ok()
             {
-                return Err(refuse(format!("{} is already the step `{name}`", own.display())));
+                return Err(refuse(format!(
+                    "{} is already the step `{name}`",
+                    own.display()
+                )));
             }
         } else if !scripts.contains_key(name) {
-            return Err(refuse(format!("there is no {name}.sql, and the step names no `sql`"))
-                .suggest(name, scripts.keys().map(String::as_str)));
+            return Err(refuse(format!(
+                "there is no {name}.sql, and the step names no `sql`"
+            ))
+            .suggest(name, scripts.keys().map(String::as_str)));
         }
     }
     let expected_error = |pattern: &Spanned<String>| {
@@ -194,9 +223,15 @@ fn steps(
                 .collect::<Result<_, _>>()?,
             fixtures,
             stand_ins: BTreeMap::new(),
-            variables: variables.map(|(name, value)| (name.clone(), value.to_string())).collect(),
+            variables: variables
+                .map(|(name, value)| (name.clone(), value.to_string()))
+                .collect(),
             secrets: manifest.secrets.clone(),
-            jars: manifest.jars.iter().map(existing).collect::<Result<_, _>>()?,
+            jars: manifest
+                .jars
+                .iter()
+                .map(existing)
+                .collect::<Result<_, _>>()?,
             expected_error: entry.error.as_ref().map(expected_error).transpose()?,
             ignore_columns: [&manifest.ignore_columns[..], &entry.ignore_columns].concat(),
         })

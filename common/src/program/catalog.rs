@@ -20,7 +20,10 @@ pub struct Namespace {
 
 impl Default for Namespace {
     fn default() -> Self {
-        Self { catalog: "default_catalog".into(), database: "default_database".into() }
+        Self {
+            catalog: "default_catalog".into(),
+            database: "default_database".into(),
+        }
     }
 }
 
@@ -86,14 +89,26 @@ impl Feed {
 impl Catalog {
     pub fn find(&self, namespace: &Namespace, parts: &[String]) -> Option<&Relation> {
         let name = namespace.qualify(parts);
-        self.relations.get(&(name.clone(), true)).or_else(|| self.relations.get(&(name, false)))
+        self.relations
+            .get(&(name.clone(), true))
+            .or_else(|| self.relations.get(&(name, false)))
     }
 
     pub(super) fn drop_statements(&self) -> Vec<String> {
         let statement = |((name, temporary), relation): (&(FullName, bool), &Relation)| {
-            let kind = if matches!(relation, Relation::Table(_)) { "TABLE" } else { "VIEW" };
-            let name = name.each_ref().map(|part| crate::job::quote_identifier(part)).join(".");
-            format!("DROP {}{kind} {name}", if *temporary { "TEMPORARY " } else { "" })
+            let kind = if matches!(relation, Relation::Table(_)) {
+                "TABLE"
+            } else {
+                "VIEW"
+            };
+            let name = name
+                .each_ref()
+                .map(|part| crate::job::quote_identifier(part))
+                .join(".");
+            format!(
+                "DROP {}{kind} {name}",
+                if *temporary { "TEMPORARY " } else { "" }
+            )
         };
         self.relations.iter().rev().map(statement).collect()
     }

@@ -57,10 +57,20 @@ pub(super) fn checked(hint: &Token) -> Result<Token, Finding> {
         }
 
         let first = tokens[place.start].clone();
-        tokens.splice(place, [Token { kind: TokenKind::Text, text: quote_literal(&key), ..first }]);
+        tokens.splice(
+            place,
+            [Token {
+                kind: TokenKind::Text,
+                text: quote_literal(&key),
+                ..first
+            }],
+        );
     }
 
-    Ok(Token { text: format!("/*+ {} */", render(&tokens)), ..hint.clone() })
+    Ok(Token {
+        text: format!("/*+ {} */", render(&tokens)),
+        ..hint.clone()
+    })
 }
 
 /// Where the keys of each `OPTIONS(key = value, …)` stand.
@@ -90,15 +100,25 @@ mod tests {
 
     fn sent(hint: &str) -> Result<String, String> {
         let tokens = tokenize(&SourceFile::new("", hint)).unwrap();
-        checked(&tokens[0]).map(|hint| hint.text).map_err(|finding| finding.message)
+        checked(&tokens[0])
+            .map(|hint| hint.text)
+            .map_err(|finding| finding.message)
     }
 
     #[test]
     fn no_spelling_of_a_key_moves_a_table() {
-        for key in
-            ["'path'", r"E'p\x61th'", r"U&'p\0061th'", "path", "`path`", "' path'", "'connector'"]
-        {
-            let refusal = sent(&format!("/*+ `options`('csv.x' = 'y', {key} = '/elsewhere') */"));
+        for key in [
+            "'path'",
+            r"E'p\x61th'",
+            r"U&'p\0061th'",
+            "path",
+            "`path`",
+            "' path'",
+            "'connector'",
+        ] {
+            let refusal = sent(&format!(
+                "/*+ `options`('csv.x' = 'y', {key} = '/elsewhere') */"
+            ));
             assert!(refusal.unwrap_err().contains("may not change"), "{key}");
         }
     }

@@ -87,6 +87,8 @@ impl Program {
 
     /// The user's files and folders that the outputs read.
     pub fn data_paths(&self) -> impl Iterator<Item = &Path> {
-        self.sources.iter().filter_map(|table| table.feed.original_path())
+        self.sources
+            .iter()
+            .filter_map(|table| table.feed.original_path())
     }
 }

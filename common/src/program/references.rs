@@ -12,7 +12,10 @@ pub(super) struct Reference {
 
 /// The last part of each table name in `query`.
 pub fn table_names(query: &[Token]) -> Vec<String> {
-    references(query).into_iter().filter_map(|mut reference| reference.parts.pop()).collect()
+    references(query)
+        .into_iter()
+        .filter_map(|mut reference| reference.parts.pop())
+        .collect()
 }
 
 /// Names that the query's own `WITH` defines are left out once they are defined.
@@ -49,7 +52,13 @@ pub(super) fn references(query: &[Token]) -> Vec<Reference> {
                 [.., name, keyword] if keyword.is("AS") && name.is_name() => Some(name.value()),
                 _ => None,
             };
-            outer.push(std::mem::replace(&mut level, Level { defines, ..Level::default() }));
+            outer.push(std::mem::replace(
+                &mut level,
+                Level {
+                    defines,
+                    ..Level::default()
+                },
+            ));
             table_follows = at_table;
         } else if token.is(")") {
             local_names
@@ -74,7 +83,10 @@ pub(super) fn references(query: &[Token]) -> Vec<Reference> {
                 end += 2;
             }
             if !(parts.len() == 1 && local_names.contains(&parts[0])) {
-                found.push(Reference { parts, tokens: index..end });
+                found.push(Reference {
+                    parts,
+                    tokens: index..end,
+                });
             }
         }
     }

@@ -34,7 +34,13 @@ impl Sink {
 /// Tokens for SQL of our own, which point at the user's statement.
 pub(super) fn synthetic(sql: &str, span: &Span) -> Result<Vec<Token>, Finding> {
     let tokens = tokenize(&SourceFile::new("", sql))?;
-    Ok(tokens.into_iter().map(|token| Token { span: span.clone(), ..token }).collect())
+    Ok(tokens
+        .into_iter()
+        .map(|token| Token {
+            span: span.clone(),
+            ..token
+        })
+        .collect())
 }
 
 fn persisted(sink: &TableDefinition) -> impl Iterator<Item = &Column> {
@@ -47,7 +53,10 @@ fn targets(insert: &Insert, sink: &TableDefinition) -> Result<Vec<String>, Findi
     let constants = || insert.constants.iter().map(|(name, _)| name);
     let mut named = insert.columns.iter().chain(constants());
     if let Some(unknown) = named.find(|name| !names().any(|known| known == *name)) {
-        let message = format!("`{}` has no column `{unknown}` to insert into", sink.name.last());
+        let message = format!(
+            "`{}` has no column `{unknown}` to insert into",
+            sink.name.last()
+        );
         return Err(Finding::error("invalid-sql", message)
             .at(&insert.span)
             .suggest(unknown, names()));
@@ -55,7 +64,10 @@ fn targets(insert: &Insert, sink: &TableDefinition) -> Result<Vec<String>, Findi
     if !insert.columns.is_empty() {
         return Ok(insert.columns.clone());
     }
-    Ok(names().filter(|name| !constants().any(|c| c == name)).map(str::to_owned).collect())
+    Ok(names()
+        .filter(|name| !constants().any(|c| c == name))
+        .map(str::to_owned)
+        .collect())
 }
 
 /// The query's rows with the sink's column names and types.
@@ -63,7 +75,11 @@ pub(super) fn capture(insert: &Insert, sink: &TableDefinition) -> Result<Vec<Tok
     let targets = targets(insert, sink)?;
     let select = |column: &Column| {
         let name = quote_identifier(&column.name);
-        let value = match insert.constants.iter().find(|(name, _)| *name == column.name) {
+        let value = match insert
+            .constants
+            .iter()
+            .find(|(name, _)| *name == column.name)
+        {
             Some((_, literal)) => render(literal),
             None if targets.contains(&column.name) => name.clone(),
             None => "NULL".to_owned(),
@@ -100,13 +116,25 @@ pub(super) fn rehearse(
     sink: &TableDefinition,
 ) -> Result<[JobStatement; 3], Finding> {
     let table = quote_identifier(&format!("{} (test)", sink.name.last()));
-    let is_constant = |name: &str| insert.constants.iter().any(|(constant, _)| constant == name);
+    let is_constant = |name: &str| {
+        insert
+            .constants
+            .iter()
+            .any(|(constant, _)| constant == name)
+    };
     let column = |column: &Column| {
         let sql = ddl::column(column, false);
         let is_key = sink.primary_key.contains(&column.name);
-        if is_key && !sql.to_uppercase().ends_with("NULL") { sql + " NOT NULL" } else { sql }
+        if is_key && !sql.to_uppercase().ends_with("NULL") {
+            sql + " NOT NULL"
+        } else {
+            sql
+        }
     };
-    let columns: Vec<_> = persisted(sink).filter(|c| !is_constant(&c.name)).map(column).collect();
+    let columns: Vec<_> = persisted(sink)
+        .filter(|c| !is_constant(&c.name))
+        .map(column)
+        .collect();
     let targets = match insert.columns.is_empty() {
         true => String::new(),
         false => format!(" ({})", ddl::name_list(&targets(insert, sink)?)),

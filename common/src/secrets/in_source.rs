@@ -37,9 +37,13 @@ static SECRET: LazyLock<Regex> = LazyLock::new(|| {
         r#"jdbc:oracle:[a-z]+:[^/\s:@']+/([^\s']+)@"#.to_owned(),
     ];
     let pattern = format!("(?i){}", alternatives.join("|"));
-    regex::RegexBuilder::new(&pattern.replace(r"\w", "a-z0-9_").replace(r"\b", r"(?-u:\b)"))
-        .build()
-        .expect("the pattern is valid")
+    regex::RegexBuilder::new(
+        &pattern
+            .replace(r"\w", "a-z0-9_")
+            .replace(r"\b", r"(?-u:\b)"),
+    )
+    .build()
+    .expect("the pattern is valid")
 });
 
 /// `SET 'pipeline.global-job-parameters' = 'key:value,key:value'`. The group holds the entries.
@@ -55,7 +59,12 @@ pub(crate) fn secret_ranges(text: &str) -> Vec<Range<usize>> {
     // Most files have none, and are then spared the time that the patterns take to compile.
     let lower = text.to_ascii_lowercase();
     let has_login = (lower.contains("://") || lower.contains("jdbc:")) && lower.contains('@');
-    if has_login || SENSITIVE_KEYS.iter().chain(&URL_KEYS).any(|key| lower.contains(key)) {
+    if has_login
+        || SENSITIVE_KEYS
+            .iter()
+            .chain(&URL_KEYS)
+            .any(|key| lower.contains(key))
+    {
         ranges.extend(groups(&SECRET, text));
     }
     if text.contains("global-job-parameters") {
@@ -123,7 +132,9 @@ pub(crate) fn mask(text: &str, secrets: &[Range<usize>], range: Range<usize>) ->
 
 /// `${NAME}` gives nothing away.
 fn is_one_variable(value: &str) -> bool {
-    let name = value.strip_prefix("${").and_then(|rest| rest.strip_suffix('}'));
+    let name = value
+        .strip_prefix("${")
+        .and_then(|rest| rest.strip_suffix('}'));
     name.is_some_and(crate::sql::is_variable_name)
 }
 
@@ -138,9 +149,18 @@ mod tests {
     #[test]
     fn a_secret_is_masked_however_it_is_written() {
         for (text, expected) in [
-            ("('password'='hunter2', 'a' = 'b')", "('password'='******', 'a' = 'b')"),
-            ("'x.PassWord' = /* old */ 'it''s'", "'x.PassWord' = /* old */ '******'"),
-            ("'sasl.jaas.config' =\n'one\ntwo'", "'sasl.jaas.config' =\n'******\n'"),
+            (
+                "('password'='hunter2', 'a' = 'b')",
+                "('password'='******', 'a' = 'b')",
+            ),
+            (
+                "'x.PassWord' = /* old */ 'it''s'",
+                "'x.PassWord' = /* old */ '******'",
+            ),
+            (
+                "'sasl.jaas.config' =\n'one\ntwo'",
+                "'sasl.jaas.config' =\n'******\n'",
+            ),
             ("-- 'password' = 'old'", "-- 'password' = '******'"),
             ("\"password\": \"hunter2\",", "\"password\": \"******\","),
             ("'password' 'hunter2'", "'password' '******'"),
@@ -149,12 +169,24 @@ mod tests {
             ("'token' = E'a\\'b' ,", "'token' = E'******' ,"),
             ("SET s3.secret-key=hunter2;", "SET s3.secret-key=******;"),
             ("DB_PASSWORD = \"hunter2", "DB_PASSWORD = \"******"),
-            ("'jdbc:x://h/d?password=hunter2&a=b'", "'jdbc:x://h/d?password=******&a=b'"),
-            ("'mongodb://ann:hunter2@h:1/d'", "'mongodb://ann:******@h:1/d'"),
+            (
+                "'jdbc:x://h/d?password=hunter2&a=b'",
+                "'jdbc:x://h/d?password=******&a=b'",
+            ),
+            (
+                "'mongodb://ann:hunter2@h:1/d'",
+                "'mongodb://ann:******@h:1/d'",
+            ),
             ("'amqp://bob:hun/ter2@h'", "'amqp://bob:******@h'"),
             ("'jdbc:x://h?pwd=hunter2'", "'jdbc:x://h?pwd=******'"),
-            ("'jdbc:x://h;password={a;b};c=d'", "'jdbc:x://h;password=******;c=d'"),
-            ("'jdbc:oracle:thin:ann/hunter2@h:1/d'", "'jdbc:oracle:thin:ann/******@h:1/d'"),
+            (
+                "'jdbc:x://h;password={a;b};c=d'",
+                "'jdbc:x://h;password=******;c=d'",
+            ),
+            (
+                "'jdbc:oracle:thin:ann/hunter2@h:1/d'",
+                "'jdbc:oracle:thin:ann/******@h:1/d'",
+            ),
             (
                 "'pipeline.global-job-parameters' = 'db.pwd:hunter2,a:b, token: ''c,d'''",
                 "'pipeline.global-job-parameters' = 'db.pwd:******,a:b, token: ''******'''",

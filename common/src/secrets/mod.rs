@@ -68,7 +68,9 @@ pub(crate) fn is_secret_name(name: &str) -> bool {
         name = name.replace(&format!("{role}-key"), role);
     }
 
-    SENSITIVE_KEYS.iter().any(|key| name.contains(&key.replace('.', "-")))
+    SENSITIVE_KEYS
+        .iter()
+        .any(|key| name.contains(&key.replace('.', "-")))
         || name.split('-').any(|word| WORDS.contains(&word))
 }
 
@@ -78,10 +80,25 @@ mod tests {
 
     #[test]
     fn a_name_tells_a_secret() {
-        for name in ["TOKEN", "DB_PASS", "apiKey", "KAFKA_JAAS_CONFIG", "MYSQL_PWD", "hash.salt"] {
+        for name in [
+            "TOKEN",
+            "DB_PASS",
+            "apiKey",
+            "KAFKA_JAAS_CONFIG",
+            "MYSQL_PWD",
+            "hash.salt",
+        ] {
             assert!(is_secret_name(name), "{name}");
         }
-        for name in ["REGION", "MIN", "PWD", "PASSENGERS", "KEYWORD", "AUTHOR", "SORT_KEY"] {
+        for name in [
+            "REGION",
+            "MIN",
+            "PWD",
+            "PASSENGERS",
+            "KEYWORD",
+            "AUTHOR",
+            "SORT_KEY",
+        ] {
             assert!(!is_secret_name(name), "{name}");
         }
     }

@@ -63,19 +63,28 @@ impl Secrets {
         }
 
         let placeholders = self.placeholders().0;
-        let swaps = placeholders.into_iter().map(|(placeholder, value)| (value, placeholder));
+        let swaps = placeholders
+            .into_iter()
+            .map(|(placeholder, value)| (value, placeholder));
         replace(cell, swaps.collect()).into()
     }
 
     /// A message with no secret in it, whether whole, in SQL's quotes, or line by line.
     pub fn redact(&self, message: &str) -> String {
-        let variables = self.variables.iter().map(|(name, value)| (value, format!("${{{name}}}")));
+        let variables = self
+            .variables
+            .iter()
+            .map(|(name, value)| (value, format!("${{{name}}}")));
         let options = self.options.iter().map(|value| (value, MASK.to_owned()));
 
         let mut swaps = Vec::new();
         for (value, shown) in variables.chain(options) {
             swaps.push((value.replace('\'', "''"), shown.clone()));
-            swaps.extend(value.lines().map(|line| (line.trim().to_owned(), shown.clone())));
+            swaps.extend(
+                value
+                    .lines()
+                    .map(|line| (line.trim().to_owned(), shown.clone())),
+            );
         }
         replace(message, swaps)
     }
@@ -86,7 +95,11 @@ impl Secrets {
         }
 
         let file = finding.location.as_mut().map(|location| &mut location.file);
-        let texts = finding.details.iter_mut().chain(&mut finding.help).chain(file);
+        let texts = finding
+            .details
+            .iter_mut()
+            .chain(&mut finding.help)
+            .chain(file);
         for text in texts.chain([&mut finding.message]) {
             *text = self.redact(text);
         }
@@ -122,7 +135,9 @@ fn replace(text: &str, mut swaps: Vec<(String, String)>) -> String {
 
 /// A short secret counts only as a whole word, and one of digits only as a whole number.
 fn stands_at(text: &str, at: usize, secret: &str) -> bool {
-    let Some(after) = text[at..].strip_prefix(secret) else { return false };
+    let Some(after) = text[at..].strip_prefix(secret) else {
+        return false;
+    };
     let touches = |kind: fn(char) -> bool| text[..at].ends_with(kind) || after.starts_with(kind);
 
     if secret.len() <= SHORT {
@@ -137,7 +152,10 @@ mod tests {
     use super::*;
 
     fn with_token(value: &str) -> Secrets {
-        Secrets { variables: [("TOKEN".into(), value.into())].into(), ..Secrets::default() }
+        Secrets {
+            variables: [("TOKEN".into(), value.into())].into(),
+            ..Secrets::default()
+        }
     }
 
     #[test]
@@ -149,21 +167,35 @@ mod tests {
             with_token("s3cr3t").placeholders().restore(&hidden),
             "Bearer s3cr3t, or ${TOKEN}"
         );
-        assert_eq!(with_token("another").placeholders().restore(&hidden), hidden);
+        assert_eq!(
+            with_token("another").placeholders().restore(&hidden),
+            hidden
+        );
     }
 
     #[test]
     fn a_number_or_a_time_is_never_changed() {
-        for cell in ["110000", "10000", "-10000.5", "1.10000E7", "2026-03-01 09:00:00.10000"] {
+        for cell in [
+            "110000",
+            "10000",
+            "-10000.5",
+            "1.10000E7",
+            "2026-03-01 09:00:00.10000",
+        ] {
             assert_eq!(with_token("10000").hide(cell), cell);
         }
-        assert_eq!(with_token("10000").redact("110000, not 10000"), "110000, not ${TOKEN}");
+        assert_eq!(
+            with_token("10000").redact("110000, not 10000"),
+            "110000, not ${TOKEN}"
+        );
     }
 
     #[test]
     fn a_message_loses_each_form_of_a_secret() {
-        let secrets =
-            Secrets { options: ["hunter2".into()].into(), ..with_token("it's\nlong enough") };
+        let secrets = Secrets {
+            options: ["hunter2".into()].into(),
+            ..with_token("it's\nlong enough")
+        };
 
         let redacted = secrets.redact("'it''s\nlong enough', long enough, hunter2");
 

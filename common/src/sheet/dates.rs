@@ -27,7 +27,9 @@ pub struct Moment {
 pub fn read_time(text: &str) -> Option<NaiveTime> {
     let text = text.replace(',', ".").replace('\u{202f}', " ");
     let layouts = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p"];
-    let time = layouts.iter().find_map(|layout| NaiveTime::parse_from_str(&text, layout).ok());
+    let time = layouts
+        .iter()
+        .find_map(|layout| NaiveTime::parse_from_str(&text, layout).ok());
     // Flink has no leap seconds.
     time.filter(|time| chrono::Timelike::nanosecond(time) < 1_000_000_000)
 }
@@ -41,11 +43,16 @@ pub fn read_moment(text: &str) -> Option<Reading<Moment, DateOrder>> {
         Regex::new(&format!("^{date}(?:(?:[Tt]|,? +){time})?$")).expect("the pattern is valid")
     });
     let found = LAYOUT.captures(text)?;
-    let time = found.get(5).map_or(Some(NaiveTime::MIN), |time| read_time(time.as_str()))?;
+    let time = found
+        .get(5)
+        .map_or(Some(NaiveTime::MIN), |time| read_time(time.as_str()))?;
     let offset = match found.get(7).map(|offset| offset.as_str()) {
-        Some(hours) if hours.len() == 3 => {
-            Some(format!("{hours}:00").parse::<FixedOffset>().ok()?.local_minus_utc())
-        }
+        Some(hours) if hours.len() == 3 => Some(
+            format!("{hours}:00")
+                .parse::<FixedOffset>()
+                .ok()?
+                .local_minus_utc(),
+        ),
         Some(offset) => Some(offset.parse::<FixedOffset>().ok()?.local_minus_utc()),
         None => found.get(6).map(|_| 0),
     };
@@ -59,7 +66,10 @@ pub fn read_moment(text: &str) -> Option<Reading<Moment, DateOrder>> {
             month,
             day.parse().ok()?,
         )?;
-        Some(Moment { local: date.and_time(time), offset })
+        Some(Moment {
+            local: date.and_time(time),
+            offset,
+        })
     };
     let (a, b, c) = (&found[1], &found[3], &found[4]);
     if let Some(moment) = moment(a, b, c) {

@@ -21,7 +21,12 @@ pub struct Habit<C> {
 
 impl<C: Copy + PartialEq> Habit<C> {
     pub fn new(chosen: Option<C>) -> Self {
-        Self { chosen, shown: Vec::new(), assumed: Vec::new(), is_surveyed: false }
+        Self {
+            chosen,
+            shown: Vec::new(),
+            assumed: Vec::new(),
+            is_surveyed: false,
+        }
     }
 
     fn settled(&self, usual: Option<C>) -> Option<C> {
@@ -36,14 +41,20 @@ impl<C: Copy + PartialEq> Habit<C> {
     pub fn choose<T>(&mut self, reading: Reading<T, C>, usual: Option<C>) -> Option<T> {
         match reading {
             Reading::Sure(value, shown) => {
-                self.shown.extend(shown.filter(|shown| !self.shown.contains(shown)));
+                self.shown
+                    .extend(shown.filter(|shown| !self.shown.contains(shown)));
                 Some(value)
             }
             Reading::Either([one, other]) => {
                 let settled = self.settled(usual);
                 self.assume(settled);
-                (settled.is_some() || !self.is_surveyed)
-                    .then(|| if settled == Some(other.1) { other.0 } else { one.0 })
+                (settled.is_some() || !self.is_surveyed).then(|| {
+                    if settled == Some(other.1) {
+                        other.0
+                    } else {
+                        one.0
+                    }
+                })
             }
         }
     }
@@ -63,6 +74,8 @@ impl<C: Copy + PartialEq> Habit<C> {
     /// Call it after the first reading. False if the file must be read again.
     pub fn end_survey(&mut self) -> bool {
         self.is_surveyed = true;
-        self.assumed.iter().all(|assumed| assumed.is_some() && *assumed == self.settled(*assumed))
+        self.assumed
+            .iter()
+            .all(|assumed| assumed.is_some() && *assumed == self.settled(*assumed))
     }
 }

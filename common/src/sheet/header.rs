@@ -30,16 +30,33 @@ impl Head {
             };
 
             let rows: Vec<Record> = std::iter::from_fn(next).take(SAMPLE_ROWS).collect();
-            let header = if may_have_header { best_header(&rows, fields) } else { None };
-            Self { delimiter, rows, header }
+            let header = if may_have_header {
+                best_header(&rows, fields)
+            } else {
+                None
+            };
+            Self {
+                delimiter,
+                rows,
+                header,
+            }
         };
         let score = |head: &Self| {
             let fits = |row: &&Record| (row.filled()..=row.width()).contains(&fields.len());
-            let fitting = head.rows.iter().take(MAX_TITLE_ROWS + 1).filter(fits).count();
+            let fitting = head
+                .rows
+                .iter()
+                .take(MAX_TITLE_ROWS + 1)
+                .filter(fits)
+                .count();
             (head.header.map(|(_, named)| named), fitting)
         };
 
-        b"|\t;,".map(cut).into_iter().max_by_key(score).expect("there are delimiters")
+        b"|\t;,"
+            .map(cut)
+            .into_iter()
+            .max_by_key(score)
+            .expect("there are delimiters")
     }
 
     pub fn header_place(&self) -> Option<usize> {
@@ -55,7 +72,11 @@ impl Head {
         }
 
         // `u1` above `u2` is data, and so is a value that comes again.
-        let letters = |text: &str| text.chars().filter(|c| c.is_alphabetic()).collect::<String>();
+        let letters = |text: &str| {
+            text.chars()
+                .filter(|c| c.is_alphabetic())
+                .collect::<String>()
+        };
         let is_alike =
             |(a, b): (&str, &str)| !a.is_empty() && !b.is_empty() && letters(a) == letters(b);
         let is_repeat = |row: &Record| first.width() > 1 && row.texts().eq(first.texts());
@@ -69,8 +90,13 @@ impl Head {
 fn best_header(rows: &[Record], fields: &[Field]) -> Option<(usize, usize)> {
     let mut best = None;
     for (place, row) in rows.iter().enumerate().take(MAX_TITLE_ROWS + 1) {
-        let named = fields.iter().filter(|field| place_of(field, row).is_some()).count();
-        let holds_data = row.texts().any(|text| text.starts_with(|c: char| c.is_ascii_digit()));
+        let named = fields
+            .iter()
+            .filter(|field| place_of(field, row).is_some())
+            .count();
+        let holds_data = row
+            .texts()
+            .any(|text| text.starts_with(|c: char| c.is_ascii_digit()));
 
         let is_header = named * 2 > fields.len() || (place == 0 && !holds_data);
         if is_header && named > best.map_or(0, |(_, most)| most) {
@@ -81,7 +107,9 @@ fn best_header(rows: &[Record], fields: &[Field]) -> Option<(usize, usize)> {
 }
 
 pub(super) fn place_of(field: &Field, header: &Record) -> Option<usize> {
-    header.texts().position(|text| is_same_name(text, &field.name))
+    header
+        .texts()
+        .position(|text| is_same_name(text, &field.name))
 }
 
 /// Whether a row that stands above `header` could as well be a row of the table.
@@ -92,7 +120,10 @@ pub(super) fn may_be_data(row: &Record, header: &Record, fields: &[Field]) -> bo
     // As a file with no header would have it, whatever other columns this one names.
     let is_whole_row = row.filled() == fields.len()
         && row.width_filled() == fields.len()
-        && row.texts().zip(fields).all(|(text, field)| could_be(text, field));
+        && row
+            .texts()
+            .zip(fields)
+            .all(|(text, field)| could_be(text, field));
     if row.filled() >= fields.len().max(3) || (is_whole_row && fields.len() > 1) {
         return true;
     }
@@ -116,7 +147,8 @@ pub(super) fn may_be_data(row: &Record, header: &Record, fields: &[Field]) -> bo
 /// Whether the row has the header's words in another order or case, as where files were joined.
 pub(super) fn is_other_header(row: &Record, header: &Record) -> bool {
     let names = |one: &Record, other: &Record| {
-        one.texts().all(|name| other.texts().any(|text| text.eq_ignore_ascii_case(name)))
+        one.texts()
+            .all(|name| other.texts().any(|text| text.eq_ignore_ascii_case(name)))
     };
     header.width() > 1 && !row.is_quoted(0) && names(row, header) && names(header, row)
 }
@@ -135,8 +167,9 @@ fn holds_any_text(field: &Field) -> bool {
 }
 
 fn could_be(text: &str, field: &Field) -> bool {
-    const WORDS: [&str; 11] =
-        ["null", "<null>", "\\n", "true", "false", "yes", "no", "t", "f", "y", "n"];
+    const WORDS: [&str; 11] = [
+        "null", "<null>", "\\n", "true", "false", "yes", "no", "t", "f", "y", "n",
+    ];
 
     holds_any_text(field)
         || WORDS.iter().any(|word| text.eq_ignore_ascii_case(word))

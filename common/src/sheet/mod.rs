@@ -60,7 +60,9 @@ pub(crate) fn read_head(path: &Path) -> Result<String, Finding> {
 /// `Order ID` names the column `order_id`.
 pub fn is_same_name(a: &str, b: &str) -> bool {
     fn letters(name: &str) -> impl Iterator<Item = char> {
-        name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase)
+        name.chars()
+            .filter(|c| c.is_alphanumeric())
+            .flat_map(char::to_lowercase)
     }
     a == b || (letters(a).next().is_some() && letters(a).eq(letters(b)))
 }
@@ -70,8 +72,10 @@ pub fn find_name<'n>(
     names: impl Iterator<Item = &'n str>,
     wanted: &str,
 ) -> Result<Option<usize>, String> {
-    let mut alike: Vec<_> =
-        names.enumerate().filter(|(_, name)| is_same_name(name, wanted)).collect();
+    let mut alike: Vec<_> = names
+        .enumerate()
+        .filter(|(_, name)| is_same_name(name, wanted))
+        .collect();
     if alike.iter().any(|(_, name)| *name == wanted) {
         alike.retain(|(_, name)| *name == wanted);
     }
@@ -89,7 +93,9 @@ impl<'a> Sheet<'a> {
         has_header: Option<bool>,
     ) -> Result<Self, Finding> {
         let head = Head::read(&read_head(path)?, path, fields, has_header != Some(false));
-        let place = head.header_place().or((has_header == Some(true)).then_some(0));
+        let place = head
+            .header_place()
+            .or((has_header == Some(true)).then_some(0));
         let is_open = place.is_none() && has_header.is_none();
 
         let mut sheet = Self {
@@ -116,7 +122,10 @@ impl<'a> Sheet<'a> {
         for _ in 0..=titles.len() {
             self.has_header = self.records.next(&mut names)?;
         }
-        if let Some(row) = titles.iter().find(|row| header::may_be_data(row, &names, self.fields)) {
+        if let Some(row) = titles
+            .iter()
+            .find(|row| header::may_be_data(row, &names, self.fields))
+        {
             let problem = "this row stands above the header, and could be data as well as a title";
             return Err(self.refuse(row, problem, "delete it, or move it below the header"));
         }
@@ -137,7 +146,11 @@ impl<'a> Sheet<'a> {
     }
 
     fn refuse(&self, row: &Record, problem: &str, help: &str) -> Finding {
-        row.locate(Finding::bad_input("bad-data", problem).help(help), self.path, None)
+        row.locate(
+            Finding::bad_input("bad-data", problem).help(help),
+            self.path,
+            None,
+        )
     }
 
     /// The first row, if it is taken for data and could as well be a header with other names.
@@ -147,7 +160,9 @@ impl<'a> Sheet<'a> {
 
     /// Where the header has the column `name`.
     pub fn column(&self, name: &str) -> Result<Option<usize>, Finding> {
-        let Some(header) = &self.header else { return Ok(None) };
+        let Some(header) = &self.header else {
+            return Ok(None);
+        };
         find_name(header.texts(), name).map_err(|problem| {
             header.locate(Finding::bad_input("bad-data", problem), self.path, None)
         })
@@ -181,7 +196,9 @@ impl<'a> Sheet<'a> {
 
     /// As where files were joined. A row that is quoted differently only has the names as values.
     fn repeats_header(&self, record: &Record) -> bool {
-        let Some(header) = &self.header else { return false };
+        let Some(header) = &self.header else {
+            return false;
+        };
         let is_quoted_alike = |index: usize| header.is_quoted(index) == record.is_quoted(index);
 
         record.raw().strip_prefix('\u{feff}') == Some(header.raw())
@@ -210,7 +227,10 @@ impl<'a> Sheet<'a> {
         }
 
         let (whose, help) = match (&self.header, record.width() > most) {
-            (Some(_), true) => ("header", "put quotes around a value that holds the delimiter"),
+            (Some(_), true) => (
+                "header",
+                "put quotes around a value that holds the delimiter",
+            ),
             (Some(_), false) => ("header", "delete the row if it is a note, or complete it"),
             (None, _) => (
                 "table",
@@ -233,7 +253,11 @@ fn starts_formula(text: &str) -> bool {
 /// A CSV cell that a spreadsheet shows as text, and never runs as a formula.
 pub fn write_cell(text: &str) -> Cow<'_, str> {
     let is_number = text.starts_with('-') && text.parse::<f64>().is_ok_and(f64::is_finite);
-    let guard = if starts_formula(text) && !is_number { "'" } else { "" };
+    let guard = if starts_formula(text) && !is_number {
+        "'"
+    } else {
+        ""
+    };
     if guard.is_empty()
         && !text.is_empty()
         && text.trim() == text
@@ -254,5 +278,7 @@ pub fn write_quoted_cell(text: &str) -> String {
 
 /// Takes off the apostrophe that [`write_cell`] adds.
 pub fn unguard(text: &str) -> &str {
-    text.strip_prefix('\'').filter(|rest| starts_formula(rest)).unwrap_or(text)
+    text.strip_prefix('\'')
+        .filter(|rest| starts_formula(rest))
+        .unwrap_or(text)
 }

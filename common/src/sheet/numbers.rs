@@ -40,10 +40,16 @@ pub fn read_number(text: &str) -> Option<Reading<Cow<'_, str>, DecimalMark>> {
 
 /// As [`read_number`], where the decimal mark is known.
 pub fn with_mark(text: &str, mark: DecimalMark) -> Option<String> {
-    let (mark, thousands) = if mark == DecimalMark::Point { ('.', ',') } else { (',', '.') };
+    let (mark, thousands) = if mark == DecimalMark::Point {
+        ('.', ',')
+    } else {
+        (',', '.')
+    };
     let bracketed = || text.strip_prefix('(')?.strip_suffix(')');
-    let negative =
-        text.strip_prefix(['-', '\u{2212}']).or_else(|| text.strip_suffix('-')).or_else(bracketed);
+    let negative = text
+        .strip_prefix(['-', '\u{2212}'])
+        .or_else(|| text.strip_suffix('-'))
+        .or_else(bracketed);
     let unsigned = negative.unwrap_or(text.strip_prefix('+').unwrap_or(text));
     let (mantissa, exponent) =
         unsigned.split_at(unsigned.find(['e', 'E']).unwrap_or(unsigned.len()));
@@ -60,8 +66,11 @@ pub fn with_mark(text: &str, mark: DecimalMark) -> Option<String> {
         }
         number += group;
     }
-    let mut digits =
-        number.bytes().skip(negative.is_some().into()).chain(fraction.bytes()).peekable();
+    let mut digits = number
+        .bytes()
+        .skip(negative.is_some().into())
+        .chain(fraction.bytes())
+        .peekable();
     if digits.peek().is_none() || !digits.all(|byte| byte.is_ascii_digit()) {
         return None;
     }
@@ -75,7 +84,12 @@ pub fn with_mark(text: &str, mark: DecimalMark) -> Option<String> {
 /// How many digits stand before and after the point of a number such as `-1234.5`.
 pub fn plain_digits(text: &str) -> Option<(usize, usize)> {
     let unsigned = text.strip_prefix('-').unwrap_or(text).as_bytes();
-    let count = |bytes: &[u8]| bytes.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let count = |bytes: &[u8]| {
+        bytes
+            .iter()
+            .take_while(|byte| byte.is_ascii_digit())
+            .count()
+    };
     match unsigned.split_at(count(unsigned)) {
         ([], _) => None,
         (whole, []) => Some((whole.len(), 0)),

@@ -35,11 +35,15 @@ impl Record {
     }
 
     pub fn is_quoted(&self, index: usize) -> bool {
-        self.cells.get(index).is_some_and(|cell| self.raw[cell.raw.clone()].starts_with('"'))
+        self.cells
+            .get(index)
+            .is_some_and(|cell| self.raw[cell.raw.clone()].starts_with('"'))
     }
 
     pub fn texts(&self) -> impl Iterator<Item = &str> {
-        self.cells.iter().map(|cell| &self.values[cell.value.clone()])
+        self.cells
+            .iter()
+            .map(|cell| &self.values[cell.value.clone()])
     }
 
     /// As the file has it.
@@ -53,7 +57,10 @@ impl Record {
 
     /// The width up to the last cell that is not empty.
     pub fn width_filled(&self) -> usize {
-        self.cells.iter().rposition(|cell| !cell.value.is_empty()).map_or(0, |last| last + 1)
+        self.cells
+            .iter()
+            .rposition(|cell| !cell.value.is_empty())
+            .map_or(0, |last| last + 1)
     }
 
     /// Points at one cell, or at the whole record.
@@ -80,14 +87,18 @@ impl Record {
             let (start, first) = (at, self.values.len());
             while bytes.get(at) == Some(&b'"') {
                 let length = memchr::memchr(b'"', &bytes[at + 1..])?;
-                self.values.push_str(&text[at + usize::from(at == start)..=at + length]);
+                self.values
+                    .push_str(&text[at + usize::from(at == start)..=at + length]);
                 at += length + 2;
             }
             let end = memchr::memchr3(delimiter, b'\n', b'\r', &bytes[at..])
                 .map_or(text.len(), |length| at + length);
             let bare = text[at..end].trim_end();
             self.values.push_str(bare);
-            self.cells.push(Cell { raw: start..at + bare.len(), value: first..self.values.len() });
+            self.cells.push(Cell {
+                raw: start..at + bare.len(),
+                value: first..self.values.len(),
+            });
             if bytes.get(end) != Some(&delimiter) {
                 text[..end].clone_into(&mut self.raw);
                 return Some(end);
@@ -146,7 +157,12 @@ impl<'a, R: BufRead> Records<'a, R> {
             record.line = self.line;
             self.line += 1 + memchr::memchr_iter(b'\n', record.raw.as_bytes()).count() as u64;
             let rest = &self.text[self.at + length..];
-            self.at += length + if rest.starts_with("\r\n") { 2 } else { rest.len().min(1) };
+            self.at += length
+                + if rest.starts_with("\r\n") {
+                    2
+                } else {
+                    rest.len().min(1)
+                };
             // Spreadsheets write an empty row as bare delimiters, or as quotes around nothing.
             let has_quotes = || (0..record.width()).any(|index| record.is_quoted(index));
             let quotes_count = record.width() == 1 || self.keeps_empty_texts;

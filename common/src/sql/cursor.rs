@@ -12,7 +12,10 @@ pub(super) struct Cursor<'a> {
 impl<'a> Cursor<'a> {
     /// `tokens` is never empty.
     pub fn new(tokens: &'a [Token]) -> Self {
-        Self { tokens, position: 0 }
+        Self {
+            tokens,
+            position: 0,
+        }
     }
 
     pub fn rest(&self) -> &'a [Token] {
@@ -26,7 +29,9 @@ impl<'a> Cursor<'a> {
     /// Whether the space-separated `words` come next.
     pub fn sees(&self, words: &str) -> bool {
         let mut rest = self.rest().iter();
-        words.split(' ').all(|word| rest.next().is_some_and(|token| token.is(word)))
+        words
+            .split(' ')
+            .all(|word| rest.next().is_some_and(|token| token.is(word)))
     }
 
     pub fn eat(&mut self, words: &str) -> bool {
@@ -38,11 +43,19 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn expect(&mut self, words: &str) -> Result<(), Finding> {
-        if self.eat(words) { Ok(()) } else { Err(self.expected(&format!("`{words}`"))) }
+        if self.eat(words) {
+            Ok(())
+        } else {
+            Err(self.expected(&format!("`{words}`")))
+        }
     }
 
     pub fn expect_end(&self) -> Result<(), Finding> {
-        if self.rest().is_empty() { Ok(()) } else { Err(self.expected("`;`")) }
+        if self.rest().is_empty() {
+            Ok(())
+        } else {
+            Err(self.expected("`;`"))
+        }
     }
 
     pub fn expected(&self, what: &str) -> Finding {
@@ -60,7 +73,8 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn identifier(&mut self) -> Result<&'a Token, Finding> {
-        self.take_if(Token::is_name).ok_or_else(|| self.expected("a name"))
+        self.take_if(Token::is_name)
+            .ok_or_else(|| self.expected("a name"))
     }
 
     pub fn text(&mut self) -> Result<&'a Token, Finding> {
@@ -69,7 +83,10 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn number(&mut self) -> Result<u32, Finding> {
-        let number = self.rest().first().and_then(|token| token.text.parse().ok());
+        let number = self
+            .rest()
+            .first()
+            .and_then(|token| token.text.parse().ok());
         let number = number.ok_or_else(|| self.expected("a whole number"))?;
         self.position += 1;
         Ok(number)
@@ -83,7 +100,11 @@ impl<'a> Cursor<'a> {
             parts.push(self.identifier()?.value());
         }
         let tokens = self.since(start);
-        Ok(Name { parts, span: span_of(tokens), tokens: tokens.to_vec() })
+        Ok(Name {
+            parts,
+            span: span_of(tokens),
+            tokens: tokens.to_vec(),
+        })
     }
 
     /// `(item, item, …)`.
@@ -135,6 +156,10 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn skip_comment(&mut self) -> Result<(), Finding> {
-        if self.eat("COMMENT") { self.text().map(drop) } else { Ok(()) }
+        if self.eat("COMMENT") {
+            self.text().map(drop)
+        } else {
+            Ok(())
+        }
     }
 }

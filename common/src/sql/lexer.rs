@@ -33,7 +33,13 @@ pub fn tokenize(file: &Arc<SourceFile>) -> Result<Vec<Token>, Finding> {
                     let message = format!("a script may have at most {MAX_SCRIPT_TOKENS} tokens");
                     return Err(Finding::bad_input("too-large", message).at(&span));
                 }
-                tokens.push(Token { kind, text: text.to_owned(), gap, span, unset_variable: None });
+                tokens.push(Token {
+                    kind,
+                    text: text.to_owned(),
+                    gap,
+                    span,
+                    unset_variable: None,
+                });
                 gap = Gap::None;
             }
         }
@@ -58,20 +64,34 @@ fn next_lexeme(
             let length = text[2..].find("*/").ok_or(("comment", 2))? + 4;
             (text.starts_with("/*+").then_some(TokenKind::Hint), length)
         }
-        '\'' if has_escapes => (Some(TokenKind::Text), escaped_length(text).ok_or(("string", 1))?),
-        '\'' => (Some(TokenKind::Text), quoted_length(text, '\'').ok_or(("string", 1))?),
-        '`' => (Some(TokenKind::QuotedName), quoted_length(text, '`').ok_or(("name", 1))?),
+        '\'' if has_escapes => (
+            Some(TokenKind::Text),
+            escaped_length(text).ok_or(("string", 1))?,
+        ),
+        '\'' => (
+            Some(TokenKind::Text),
+            quoted_length(text, '\'').ok_or(("string", 1))?,
+        ),
+        '`' => (
+            Some(TokenKind::QuotedName),
+            quoted_length(text, '`').ok_or(("name", 1))?,
+        ),
         '0'..='9' => (Some(TokenKind::Number), number_length(text)),
         '.' if text[1..].starts_with(|c: char| c.is_ascii_digit()) => {
             (Some(TokenKind::Number), number_length(text))
         }
-        _ if is_word(first) => {
-            (Some(TokenKind::Word), word_length(text).ok_or(("variable", first.len_utf8()))?)
-        }
+        _ if is_word(first) => (
+            Some(TokenKind::Word),
+            word_length(text).ok_or(("variable", first.len_utf8()))?,
+        ),
         _ => {
-            let pair =
-                ["<=", ">=", "<>", "!=", "||", "=>"].iter().any(|pair| text.starts_with(pair));
-            (Some(TokenKind::Symbol), if pair { 2 } else { first.len_utf8() })
+            let pair = ["<=", ">=", "<>", "!=", "||", "=>"]
+                .iter()
+                .any(|pair| text.starts_with(pair));
+            (
+                Some(TokenKind::Symbol),
+                if pair { 2 } else { first.len_utf8() },
+            )
         }
     })
 }
@@ -88,7 +108,9 @@ fn is_word(character: char) -> bool {
 fn word_length(text: &str) -> Option<usize> {
     let mut length = 0;
     loop {
-        length += text[length..].find(|c| !is_word(c)).unwrap_or(text.len() - length);
+        length += text[length..]
+            .find(|c| !is_word(c))
+            .unwrap_or(text.len() - length);
         if !(text[..length].ends_with('$') && text[length..].starts_with('{')) {
             return Some(length);
         }
@@ -119,8 +141,12 @@ fn escaped_length(text: &str) -> Option<usize> {
 
 fn number_length(text: &str) -> usize {
     let bytes = text.as_bytes();
-    let digits_from =
-        |at: usize| at + bytes[at..].iter().take_while(|b| b.is_ascii_digit()).count();
+    let digits_from = |at: usize| {
+        at + bytes[at..]
+            .iter()
+            .take_while(|b| b.is_ascii_digit())
+            .count()
+    };
     let mut length = digits_from(0);
     if bytes.get(length) == Some(&b'.') {
         length = digits_from(length + 1);
@@ -134,8 +160,12 @@ fn number_length(text: &str) -> usize {
 
 /// Splits at each `;`, and refuses a statement past the limits of size and nesting.
 pub fn split_statements(tokens: &[Token]) -> Result<Vec<&[Token]>, Finding> {
-    let statements = tokens.split(|token| token.is(";")).filter(|tokens| !tokens.is_empty());
-    statements.map(|statement| check_limits(statement).map(|()| statement)).collect()
+    let statements = tokens
+        .split(|token| token.is(";"))
+        .filter(|tokens| !tokens.is_empty());
+    statements
+        .map(|statement| check_limits(statement).map(|()| statement))
+        .collect()
 }
 
 fn check_limits(statement: &[Token]) -> Result<(), Finding> {

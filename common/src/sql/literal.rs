@@ -28,7 +28,11 @@ fn unescape(text: &str, escape: fn(&mut Rest) -> Option<char>) -> Option<String>
     let mut rest = text.chars().peekable();
     let mut decoded = String::new();
     while let Some(next) = rest.next() {
-        decoded.push(if next == '\\' { escape(&mut rest)? } else { next });
+        decoded.push(if next == '\\' {
+            escape(&mut rest)?
+        } else {
+            next
+        });
     }
     Some(decoded)
 }
@@ -73,7 +77,13 @@ mod tests {
 
     #[test]
     fn each_spelling_gives_the_same_text() {
-        for sql in ["'path'", "N'path'", r"E'p\x61th'", r"e'\160\u0061th'", r"U&'p\0061th'"] {
+        for sql in [
+            "'path'",
+            "N'path'",
+            r"E'p\x61th'",
+            r"e'\160\u0061th'",
+            r"U&'p\0061th'",
+        ] {
             assert_eq!(decode(sql).as_deref(), Some("path"), "{sql}");
         }
         assert_eq!(decode(r"E'it\'s'").as_deref(), Some("it's"));

@@ -105,8 +105,11 @@ pub fn parse_script(
         if cursor.sees("QUIT") || cursor.sees("EXIT") {
             break;
         }
-        let opens_set =
-            ["EXECUTE STATEMENT SET BEGIN", "STATEMENT SET BEGIN", "BEGIN STATEMENT SET"];
+        let opens_set = [
+            "EXECUTE STATEMENT SET BEGIN",
+            "STATEMENT SET BEGIN",
+            "BEGIN STATEMENT SET",
+        ];
         let kind = if opens_set.iter().any(|words| cursor.eat(words)) {
             let mut inserts = Vec::new();
             loop {
@@ -131,7 +134,10 @@ pub fn parse_script(
 
 impl Cursor<'_> {
     fn statement(&mut self) -> Result<Kind, Finding> {
-        if ["SELECT", "WITH", "VALUES", "TABLE", "("].iter().any(|word| self.sees(word)) {
+        if ["SELECT", "WITH", "VALUES", "TABLE", "("]
+            .iter()
+            .any(|word| self.sees(word))
+        {
             return self.query().map(|_| Kind::Query);
         }
         if self.sees("INSERT") || (self.sees("EXECUTE INSERT") && self.eat("EXECUTE")) {
@@ -140,7 +146,10 @@ impl Cursor<'_> {
         if self.rest().len() > 1 && self.eat("SET") {
             let key = self.setting_part();
             self.expect("=")?;
-            return Ok(Kind::Set { key, value: self.setting_part() });
+            return Ok(Kind::Set {
+                key,
+                value: self.setting_part(),
+            });
         }
         if self.eat("RESET") {
             return Ok(Kind::Reset {
@@ -168,9 +177,15 @@ impl Cursor<'_> {
         const OBJECTS: &str = "TABLE TABLES VIEW VIEWS CATALOG CATALOGS DATABASE DATABASES FUNCTION \
             FUNCTIONS MODEL MODULE MODULES MATERIALIZED TEMPORARY OR REPLACE ALTER JOB JAR PLAN FROM";
         self.position = 1;
-        while self.take_if(|token| OBJECTS.split(' ').any(|word| token.is(word))).is_some() {}
+        while self
+            .take_if(|token| OBJECTS.split(' ').any(|word| token.is(word)))
+            .is_some()
+        {}
         let words = self.since(0);
-        let name = words.iter().map(|word| word.span.text().to_uppercase()).collect::<Vec<_>>();
+        let name = words
+            .iter()
+            .map(|word| word.span.text().to_uppercase())
+            .collect::<Vec<_>>();
         Finding::error("refused-statement", format!("`{}` is not sent to Flink", name.join(" ")))
             .at(&span_of(words))
             .help("a step may hold queries, INSERT, SET, RESET, USE, ADD JAR, and CREATE or DROP of tables, views and functions")
@@ -180,7 +195,10 @@ impl Cursor<'_> {
     /// A key or a value of `SET`, which need not be quoted. Flink trims both.
     fn setting_part(&mut self) -> String {
         let start = self.position;
-        if self.take_if(|token| token.kind == TokenKind::Text).is_none() {
+        if self
+            .take_if(|token| token.kind == TokenKind::Text)
+            .is_none()
+        {
             while self.take_if(|token| !token.is("=")).is_some() {}
         }
 
@@ -201,20 +219,42 @@ impl Cursor<'_> {
             let table = Box::new(self.table_definition()?);
             let like = self.eat("LIKE").then(|| self.like()).transpose()?;
             let query = self.eat("AS").then(|| self.query()).transpose()?;
-            return Ok(Some(Kind::CreateTable { table, temporary, if_not_exists, like, query }));
+            return Ok(Some(Kind::CreateTable {
+                table,
+                temporary,
+                if_not_exists,
+                like,
+                query,
+            }));
         }
         let name = self.name()?;
         if object == "FUNCTION" {
             return self.function(name).map(Some);
         }
-        let columns = if object == "VIEW" && self.sees("(") { self.names()? } else { Vec::new() };
+        let columns = if object == "VIEW" && self.sees("(") {
+            self.names()?
+        } else {
+            Vec::new()
+        };
         self.skip_comment()?;
         if object == "VIEW" {
             self.expect("AS")?;
-            let view = ViewDefinition { name, columns, query: self.query()? };
-            return Ok(Some(Kind::CreateView { view, temporary, if_not_exists }));
+            let view = ViewDefinition {
+                name,
+                columns,
+                query: self.query()?,
+            };
+            return Ok(Some(Kind::CreateView {
+                view,
+                temporary,
+                if_not_exists,
+            }));
         }
-        let options = if self.eat("WITH") { self.options()? } else { Vec::new() };
+        let options = if self.eat("WITH") {
+            self.options()?
+        } else {
+            Vec::new()
+        };
         Ok(Some(match object {
             "CATALOG" => Kind::CreateCatalog { name, options },
             _ => Kind::CreateDatabase(name),
@@ -231,7 +271,10 @@ impl Cursor<'_> {
         while self.eat("USING JAR") || self.eat(", JAR") {
             jars.push(self.text()?.clone());
         }
-        Ok(Kind::Function { name: Some(name), jars })
+        Ok(Kind::Function {
+            name: Some(name),
+            jars,
+        })
     }
 
     fn drop(&mut self) -> Result<Option<Kind>, Finding> {
@@ -243,7 +286,10 @@ impl Cursor<'_> {
         self.eat("IF EXISTS");
         let name = self.name()?;
         Ok(Some(match is_function {
-            true => Kind::Function { name: None, jars: Vec::new() },
+            true => Kind::Function {
+                name: None,
+                jars: Vec::new(),
+            },
             false => Kind::Drop { name, temporary },
         }))
     }
@@ -267,7 +313,17 @@ impl Cursor<'_> {
         }
         let has_columns = matches!(self.rest(), [open, name, next, ..]
             if open.is("(") && name.is_name() && (next.is(",") || next.is(")")));
-        let columns = if has_columns { self.names()? } else { Vec::new() };
-        Ok(Insert { sink, constants, columns, query: self.query()?, span })
+        let columns = if has_columns {
+            self.names()?
+        } else {
+            Vec::new()
+        };
+        Ok(Insert {
+            sink,
+            constants,
+            columns,
+            query: self.query()?,
+            span,
+        })
     }
 }

@@ -27,8 +27,17 @@ pub struct Column {
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum ColumnKind {
-    Physical { data_type: DataType, nullable: bool, type_tokens: Vec<Token> },
-    Metadata { data_type: DataType, type_tokens: Vec<Token>, key: String, is_virtual: bool },
+    Physical {
+        data_type: DataType,
+        nullable: bool,
+        type_tokens: Vec<Token>,
+    },
+    Metadata {
+        data_type: DataType,
+        type_tokens: Vec<Token>,
+        key: String,
+        is_virtual: bool,
+    },
     Computed(Vec<Token>),
 }
 
@@ -69,7 +78,11 @@ impl Column {
     pub fn is_persisted(&self) -> bool {
         !matches!(
             self.kind,
-            ColumnKind::Computed(_) | ColumnKind::Metadata { is_virtual: true, .. }
+            ColumnKind::Computed(_)
+                | ColumnKind::Metadata {
+                    is_virtual: true,
+                    ..
+                }
         )
     }
 }
@@ -85,7 +98,8 @@ impl TableDefinition {
 
     /// The format of the rows, or of their value part.
     pub fn format(&self) -> Option<String> {
-        self.option_value("format").or_else(|| self.option_value("value.format"))
+        self.option_value("format")
+            .or_else(|| self.option_value("value.format"))
     }
 
     /// Whether its source or sink carries updates, and not only new rows.
@@ -94,14 +108,18 @@ impl TableDefinition {
         let format = self.format().unwrap_or_default();
         connector.starts_with("upsert-")
             || connector.ends_with("-cdc")
-            || ["debezium", "canal", "maxwell", "ogg"].iter().any(|name| format.starts_with(name))
+            || ["debezium", "canal", "maxwell", "ogg"]
+                .iter()
+                .any(|name| format.starts_with(name))
     }
 
     /// Takes over from `base` what `like` does not exclude. This table's own parts win.
     pub fn inherit(&mut self, base: &Self, like: &Like) {
         let includes = |feature: &str| {
             let rule = |name: &str| like.rules.iter().rfind(|rule| rule.1 == name);
-            rule(feature).or(rule("ALL")).is_none_or(|rule| rule.0 != "EXCLUDING")
+            rule(feature)
+                .or(rule("ALL"))
+                .is_none_or(|rule| rule.0 != "EXCLUDING")
         };
         let mut own = std::mem::take(&mut self.columns);
         for column in &base.columns {
@@ -111,8 +129,11 @@ impl TableDefinition {
                 ColumnKind::Computed(_) => (includes("GENERATED"), true),
             };
             if is_inherited {
-                let twin = own.iter().position(|own| may_be_replaced && own.name == column.name);
-                self.columns.push(twin.map_or_else(|| column.clone(), |twin| own.remove(twin)));
+                let twin = own
+                    .iter()
+                    .position(|own| may_be_replaced && own.name == column.name);
+                self.columns
+                    .push(twin.map_or_else(|| column.clone(), |twin| own.remove(twin)));
             }
         }
         self.columns.extend(own);
@@ -126,7 +147,10 @@ impl TableDefinition {
             self.partitioned_by = base.partitioned_by.clone();
         }
         if includes("OPTIONS") {
-            let inherited = base.options.iter().filter(|option| self.option(&option.key).is_none());
+            let inherited = base
+                .options
+                .iter()
+                .filter(|option| self.option(&option.key).is_none());
             self.options = inherited.chain(&self.options).cloned().collect();
         }
     }
@@ -149,7 +173,9 @@ impl Cursor<'_> {
         self.skip_comment()?;
         if self.eat("DISTRIBUTED") {
             let is_bucketing = |token: &Token| {
-                !["PARTITIONED", "WITH", "LIKE", "AS"].iter().any(|word| token.is(word))
+                !["PARTITIONED", "WITH", "LIKE", "AS"]
+                    .iter()
+                    .any(|word| token.is(word))
             };
             while self.take_if(is_bucketing).is_some() {}
         }
@@ -167,12 +193,19 @@ impl Cursor<'_> {
             let key = cursor.text()?;
             cursor.expect("=")?;
             let value = cursor.text()?.clone();
-            Ok(TableOption { key: key.value(), span: key.span.to(&value.span), value })
+            Ok(TableOption {
+                key: key.value(),
+                span: key.span.to(&value.span),
+                value,
+            })
         })
     }
 
     pub(super) fn like(&mut self) -> Result<Like, Finding> {
-        let mut like = Like { base: self.name()?, rules: Vec::new() };
+        let mut like = Like {
+            base: self.name()?,
+            rules: Vec::new(),
+        };
         if self.eat("(") {
             while !self.eat(")") {
                 let mut word = || self.identifier().map(|word| word.text.to_ascii_uppercase());
@@ -189,8 +222,11 @@ impl Cursor<'_> {
             let column = self.name()?;
             self.expect("AS")?;
             let expression = self.expression()?;
-            table.watermark =
-                Some(Watermark { column, expression, span: span_of(self.since(start)) });
+            table.watermark = Some(Watermark {
+                column,
+                expression,
+                span: span_of(self.since(start)),
+            });
         } else if self.primary_key()? {
             table.primary_key = self.names()?;
             self.expect("NOT ENFORCED")?;
@@ -202,7 +238,11 @@ impl Cursor<'_> {
                 self.expect("NOT ENFORCED")?;
             }
             self.skip_comment()?;
-            table.columns.push(Column { name: token.value(), token, kind });
+            table.columns.push(Column {
+                name: token.value(),
+                token,
+                kind,
+            });
         }
         Ok(())
     }
@@ -224,10 +264,22 @@ impl Cursor<'_> {
         let nullable = self.nullability();
         let type_tokens = self.since(start).to_vec();
         if !self.eat("METADATA") {
-            return Ok(ColumnKind::Physical { data_type, nullable, type_tokens });
+            return Ok(ColumnKind::Physical {
+                data_type,
+                nullable,
+                type_tokens,
+            });
         }
         self.eat("FROM");
-        let key = self.take_if(|token| token.kind == TokenKind::Text).unwrap_or(name).value();
-        Ok(ColumnKind::Metadata { data_type, type_tokens, key, is_virtual: self.eat("VIRTUAL") })
+        let key = self
+            .take_if(|token| token.kind == TokenKind::Text)
+            .unwrap_or(name)
+            .value();
+        Ok(ColumnKind::Metadata {
+            data_type,
+            type_tokens,
+            key,
+            is_virtual: self.eat("VIRTUAL"),
+        })
     }
 }

@@ -46,7 +46,10 @@ pub struct Field {
 
 impl Field {
     pub fn new(name: impl Into<String>, data_type: DataType) -> Self {
-        Self { name: name.into(), data_type }
+        Self {
+            name: name.into(),
+            data_type,
+        }
     }
 }
 
@@ -54,14 +57,21 @@ impl DataType {
     pub const STRING: Self = Self::Varchar(i32::MAX as u32);
 
     pub fn parse(text: &str) -> Option<Self> {
-        let tokens =
-            tokenize(&SourceFile::new("", text)).ok().filter(|tokens| !tokens.is_empty())?;
+        let tokens = tokenize(&SourceFile::new("", text))
+            .ok()
+            .filter(|tokens| !tokens.is_empty())?;
         let mut cursor = Cursor::new(&tokens);
-        cursor.data_type(0).ok().filter(|_| cursor.rest().is_empty())
+        cursor
+            .data_type(0)
+            .ok()
+            .filter(|_| cursor.rest().is_empty())
     }
 
     pub fn is_integer(&self) -> bool {
-        matches!(self, Self::TinyInt | Self::SmallInt | Self::Int | Self::BigInt)
+        matches!(
+            self,
+            Self::TinyInt | Self::SmallInt | Self::Int | Self::BigInt
+        )
     }
 
     /// Whether it holds only whole numbers.
@@ -109,7 +119,11 @@ impl fmt::Display for DataType {
             Self::IntervalMonths => write!(out, "INTERVAL YEAR TO MONTH"),
             Self::Row(fields) => {
                 let field = |f: &Field| format!("{} {}", quote_identifier(&f.name), f.data_type);
-                write!(out, "ROW<{}>", fields.iter().map(field).collect::<Vec<_>>().join(", "))
+                write!(
+                    out,
+                    "ROW<{}>",
+                    fields.iter().map(field).collect::<Vec<_>>().join(", ")
+                )
             }
             Self::Array(element) => write!(out, "ARRAY<{element}>"),
             Self::Map(key, value) => write!(out, "MAP<{key}, {value}>"),
@@ -213,10 +227,17 @@ impl Cursor<'_> {
     }
 
     fn row(&mut self, depth: usize) -> Result<DataType, Finding> {
-        let close = if self.eat("(") { ")" } else { self.expect("<").map(|()| ">")? };
+        let close = if self.eat("(") {
+            ")"
+        } else {
+            self.expect("<").map(|()| ">")?
+        };
         let mut fields = Vec::new();
         loop {
-            fields.push(Field::new(self.identifier()?.value(), self.data_type(depth + 1)?));
+            fields.push(Field::new(
+                self.identifier()?.value(),
+                self.data_type(depth + 1)?,
+            ));
             self.nullability();
             self.take_if(|description| description.kind == TokenKind::Text);
             if !self.eat(",") {
@@ -226,7 +247,11 @@ impl Cursor<'_> {
     }
 
     fn decimal(&mut self) -> Result<DataType, Finding> {
-        let numbers = if self.sees("(") { self.list(Self::number)? } else { vec![10] };
+        let numbers = if self.sees("(") {
+            self.list(Self::number)?
+        } else {
+            vec![10]
+        };
         match numbers[..] {
             [precision @ 1..=38] => Ok(DataType::Decimal(precision as u8, 0)),
             [precision @ 1..=38, scale] if scale <= precision => {

@@ -18,11 +18,17 @@ pub struct Variables {
 
 impl Variables {
     pub fn new(manifest: BTreeMap<String, String>) -> Self {
-        Self { manifest, ..Self::default() }
+        Self {
+            manifest,
+            ..Self::default()
+        }
     }
 
     pub fn with_secrets(self, names: &[String]) -> Self {
-        Self { secret_names: names.iter().cloned().collect(), ..self }
+        Self {
+            secret_names: names.iter().cloned().collect(),
+            ..self
+        }
     }
 
     /// Inside quotes a value stays text; outside them it is read as SQL.
@@ -45,7 +51,11 @@ impl Variables {
             })?;
             for (index, piece) in pieces.into_iter().enumerate() {
                 let gap = if index == 0 { token.gap } else { piece.gap };
-                expanded.push(Token { gap, span: token.span.clone(), ..piece });
+                expanded.push(Token {
+                    gap,
+                    span: token.span.clone(),
+                    ..piece
+                });
             }
         }
         Ok(expanded)
@@ -56,8 +66,9 @@ impl Variables {
         let mut rest = token.text.as_str();
         while let Some((before, after)) = rest.split_once("${") {
             text.push_str(before);
-            let Some((name, tail)) =
-                after.split_once('}').filter(|(name, _)| is_variable_name(name))
+            let Some((name, tail)) = after
+                .split_once('}')
+                .filter(|(name, _)| is_variable_name(name))
             else {
                 text.push_str("${");
                 rest = after;
@@ -110,14 +121,18 @@ impl Variables {
 
     /// Every secret that was taken from the environment, whether or not Flink gets it.
     pub(crate) fn all_secrets(&self) -> Secrets {
-        Secrets { variables: self.secret_variables().collect(), ..Secrets::default() }
+        Secrets {
+            variables: self.secret_variables().collect(),
+            ..Secrets::default()
+        }
     }
 
     /// Adds the secrets that Flink gets with the text of `span`.
     pub(crate) fn collect_secrets(&self, span: &Span, secrets: &mut Secrets) {
         if span.text().contains("${") {
-            let used =
-                self.secret_variables().filter(|(name, _)| span.text().contains(&reference(name)));
+            let used = self
+                .secret_variables()
+                .filter(|(name, _)| span.text().contains(&reference(name)));
             secrets.variables.extend(used);
         }
 
@@ -133,7 +148,10 @@ impl Variables {
     /// Outputs and pins of format 1 have `${NAME}` for each value from the environment.
     pub fn format_1_placeholders(&self) -> Placeholders {
         let all = self.from_environment.iter();
-        Placeholders(all.map(|(name, value)| (reference(name), value.clone())).collect())
+        Placeholders(
+            all.map(|(name, value)| (reference(name), value.clone()))
+                .collect(),
+        )
     }
 }
 
@@ -153,5 +171,7 @@ fn secret_options(span: &Span) -> impl Iterator<Item = &str> {
 
 pub(crate) fn is_variable_name(name: &str) -> bool {
     name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '.' | '-'))
+        && name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '.' | '-'))
 }

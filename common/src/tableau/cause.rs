@@ -43,7 +43,10 @@ impl Cause {
     /// `reason` is what follows `[ERROR]`.
     pub fn of(reason: &str) -> Self {
         let first = reason.lines().next().unwrap_or_default();
-        if let Some((cause, _)) = OPENINGS.iter().find(|(_, opening)| first.starts_with(opening)) {
+        if let Some((cause, _)) = OPENINGS
+            .iter()
+            .find(|(_, opening)| first.starts_with(opening))
+        {
             return *cause;
         }
 
@@ -56,7 +59,10 @@ impl Cause {
 
     /// A reason of our own, which [`Cause::of`] knows again. `rest` goes on from its first words.
     pub fn explain(self, rest: &str) -> String {
-        let opening = OPENINGS.iter().find(|(cause, _)| *cause == self).map_or("", |found| found.1);
+        let opening = OPENINGS
+            .iter()
+            .find(|(cause, _)| *cause == self)
+            .map_or("", |found| found.1);
         format!("{opening}{rest}")
     }
 }
@@ -80,7 +86,10 @@ mod tests {
             "org.apache.flink.util.FlinkExpectedException: The TaskExecutor is shutting down.";
         let cast = "java.lang.NumberFormatException: For input string: 'the step timed out'";
 
-        assert_eq!([slots, buffers, lost].map(Cause::of), [Cause::NoResources; 3]);
+        assert_eq!(
+            [slots, buffers, lost].map(Cause::of),
+            [Cause::NoResources; 3]
+        );
         assert_eq!(Cause::of(cast), Cause::Rejected);
     }
 }

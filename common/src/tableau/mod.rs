@@ -46,7 +46,12 @@ impl Op {
     }
 
     pub fn from_symbol(symbol: &str) -> Option<Self> {
-        let all = [Self::Insert, Self::UpdateBefore, Self::UpdateAfter, Self::Delete];
+        let all = [
+            Self::Insert,
+            Self::UpdateBefore,
+            Self::UpdateAfter,
+            Self::Delete,
+        ];
         all.into_iter().find(|op| op.symbol() == symbol)
     }
 

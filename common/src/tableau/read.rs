@@ -50,7 +50,10 @@ impl<'a> Table<'a> {
 }
 
 pub fn read_transcript(text: &str) -> Vec<Entry<'_>> {
-    let mut reader = Reader { rest: text, line: 0 };
+    let mut reader = Reader {
+        rest: text,
+        line: 0,
+    };
     let mut entries = Vec::new();
     while let Some(line) = reader.next_line() {
         let line = without_colours(line);
@@ -65,10 +68,19 @@ pub fn read_transcript(text: &str) -> Vec<Entry<'_>> {
         } else if is_empty_set(&line) {
             let (names, widths, rows) = (Vec::new(), Vec::new(), Vec::new());
             let (line, mode) = (reader.line, Mode::Batch);
-            entries.push(Entry::Table(Table { line, mode, names, widths, rows }));
+            entries.push(Entry::Table(Table {
+                line,
+                mode,
+                names,
+                widths,
+                rows,
+            }));
         } else if line.starts_with("| ") || trailer(&line).is_some() {
             let problem = "this line stands outside any table".to_owned();
-            entries.push(Entry::Damaged { line: reader.line, problem });
+            entries.push(Entry::Damaged {
+                line: reader.line,
+                problem,
+            });
         }
     }
     entries
@@ -95,7 +107,9 @@ impl<'a> Reader<'a> {
     fn skip_border(&mut self) -> bool {
         let mut ahead = *self;
         let is_border = self.rest.starts_with('+')
-            && ahead.next_line().is_some_and(|line| border_at_end(line).is_some());
+            && ahead
+                .next_line()
+                .is_some_and(|line| border_at_end(line).is_some());
         if is_border {
             *self = ahead;
         }
@@ -114,7 +128,9 @@ impl<'a> Reader<'a> {
     /// None if the table ends in an error, which is then read as an entry of its own.
     fn table(&mut self, widths: Vec<usize>) -> Option<Entry<'a>> {
         let read = self.table_body(widths);
-        let Err(problem) = read else { return read.ok().map(Entry::Table) };
+        let Err(problem) = read else {
+            return read.ok().map(Entry::Table);
+        };
         let line = self.line + 1;
         while self.rest.starts_with(['|', '+']) {
             self.next_line();
@@ -124,7 +140,9 @@ impl<'a> Reader<'a> {
         if trailer(&next).is_some() {
             *self = ahead;
         }
-        error_in(&next).is_none().then_some(Entry::Damaged { line, problem })
+        error_in(&next)
+            .is_none()
+            .then_some(Entry::Damaged { line, problem })
     }
 
     fn table_body(&mut self, mut widths: Vec<usize>) -> Result<Table<'a>, String> {
@@ -141,21 +159,34 @@ impl<'a> Reader<'a> {
             let Some(text) = self.row(&widths, &mut cells) else {
                 return Err("this row is cut short, or does not fit the table's columns".to_owned());
             };
-            rows.push(Row { line, op: Op::Insert, text });
+            rows.push(Row {
+                line,
+                op: Op::Insert,
+                text,
+            });
         }
         let is_closed = self.skip_border() || rows.is_empty();
         let mut ahead = *self;
-        let counted = ahead.next_line().and_then(|line| trailer(&without_colours(line)));
+        let counted = ahead
+            .next_line()
+            .and_then(|line| trailer(&without_colours(line)));
         let (mode, count) = counted.filter(|_| is_closed).ok_or(TRUNCATED)?;
         if count != rows.len() {
-            return Err(format!("the table holds {} rows, but says {count}", rows.len()));
+            return Err(format!(
+                "the table holds {} rows, but says {count}",
+                rows.len()
+            ));
         }
         if mode == Mode::Streaming {
             if names.len() < 2 || names.remove(0) != "op" || widths.remove(0) != 2 {
                 return Err("a streaming table must start with an `op` column".to_owned());
             }
             for row in &mut rows {
-                let (op, text) = row.text.get(2..4).zip(row.text.get(5..)).unwrap_or_default();
+                let (op, text) = row
+                    .text
+                    .get(2..4)
+                    .zip(row.text.get(5..))
+                    .unwrap_or_default();
                 row.op = Op::from_symbol(op)
                     .filter(|_| text.starts_with('|'))
                     .ok_or_else(|| format!("line {} has no op such as +I", row.line))?;
@@ -163,7 +194,13 @@ impl<'a> Reader<'a> {
             }
         }
         *self = ahead;
-        Ok(Table { line, mode, names, widths, rows })
+        Ok(Table {
+            line,
+            mode,
+            names,
+            widths,
+            rows,
+        })
     }
 
     fn error(&mut self, message: &str) -> Entry<'a> {
@@ -178,7 +215,10 @@ impl<'a> Reader<'a> {
             reason = reason + "\n" + &more;
             *self = ahead;
         }
-        Entry::Error { line, reason: reason.trim().to_owned() }
+        Entry::Error {
+            line,
+            reason: reason.trim().to_owned(),
+        }
     }
 }
 
@@ -199,16 +239,28 @@ fn cut_row<'a>(text: &'a str, widths: &[usize], cells: &mut Vec<&'a str>) -> Opt
 fn cut_by_position<'a>(text: &'a str, widths: &[usize], cells: &mut Vec<&'a str>) -> Option<usize> {
     cells.clear();
     let bytes = text.as_bytes();
-    let is_ascii =
-        bytes.get(..widths.iter().sum::<usize>() + 3 * widths.len()).is_some_and(<[u8]>::is_ascii);
+    let is_ascii = bytes
+        .get(..widths.iter().sum::<usize>() + 3 * widths.len())
+        .is_some_and(<[u8]>::is_ascii);
     let mut at = 0;
     for &width in widths {
         let start = (bytes.get(at..at + 2)? == b"| ").then_some(at + 2)?;
-        let end = start + if is_ascii { width } else { bytes_in_width(&text[start..], width)? };
+        let end = start
+            + if is_ascii {
+                width
+            } else {
+                bytes_in_width(&text[start..], width)?
+            };
         at = (*bytes.get(end)? == b' ').then_some(end + 1)?;
-        cells.push(text.get(
-            start + bytes[start..end].iter().take_while(|byte| **byte == b' ').count()..end,
-        )?);
+        cells.push(
+            text.get(
+                start
+                    + bytes[start..end]
+                        .iter()
+                        .take_while(|byte| **byte == b' ')
+                        .count()..end,
+            )?,
+        );
     }
     matches!(bytes[at..], [b'|'] | [b'|', b'\n' | b'\r', ..]).then_some(at + 1)
 }
@@ -217,7 +269,11 @@ fn bytes_in_width(text: &str, width: usize) -> Option<usize> {
     let mut used = 0;
     text.char_indices().find_map(|(at, character)| {
         let is_full = used >= width;
-        used += if character.is_ascii() { 1 } else { char_width(character) };
+        used += if character.is_ascii() {
+            1
+        } else {
+            char_width(character)
+        };
         is_full.then_some(at)
     })
 }
@@ -226,7 +282,10 @@ fn bytes_in_width(text: &str, width: usize) -> Option<usize> {
 fn border_at_end(line: &str) -> Option<Vec<usize>> {
     let border = &line[line.trim_end_matches(['+', '-']).len()..];
     let inside = border.strip_prefix('+')?.strip_suffix('+')?;
-    inside.split('+').map(|dashes| dashes.len().checked_sub(2)).collect()
+    inside
+        .split('+')
+        .map(|dashes| dashes.len().checked_sub(2))
+        .collect()
 }
 
 fn trailer(line: &str) -> Option<(Mode, usize)> {
@@ -235,17 +294,23 @@ fn trailer(line: &str) -> Option<(Mode, usize)> {
         Some(counted) => (Mode::Streaming, counted),
         None => (Mode::Batch, line.strip_suffix(" in set")?),
     };
-    let count = counted.strip_suffix(" rows").or(counted.strip_suffix(" row"))?;
+    let count = counted
+        .strip_suffix(" rows")
+        .or(counted.strip_suffix(" row"))?;
     Some((mode, count.parse().ok()?))
 }
 
 fn without_duration(line: &str) -> &str {
     let line = line.trim_end();
-    line.strip_suffix(" seconds)").and_then(|line| line.rsplit_once(" (")).map_or(line, |l| l.0)
+    line.strip_suffix(" seconds)")
+        .and_then(|line| line.rsplit_once(" ("))
+        .map_or(line, |l| l.0)
 }
 
 fn is_empty_set(line: &str) -> bool {
-    without_duration(line).strip_suffix("Empty set").is_some_and(|echo| !is_inside_sql(echo))
+    without_duration(line)
+        .strip_suffix("Empty set")
+        .is_some_and(|echo| !is_inside_sql(echo))
 }
 
 fn error_in(line: &str) -> Option<&str> {
@@ -265,7 +330,11 @@ fn is_inside_sql(echo: &str) -> bool {
 fn without_colours(line: &str) -> String {
     let mut pieces = line.split("\u{1b}[");
     let first = pieces.next().unwrap_or_default();
-    let after_code = |piece: &str| piece.find(char::is_alphabetic).map_or(piece.len(), |at| at + 1);
+    let after_code = |piece: &str| {
+        piece
+            .find(char::is_alphabetic)
+            .map_or(piece.len(), |at| at + 1)
+    };
     let rest = pieces.map(|piece| piece.get(after_code(piece)..).unwrap_or_default());
     std::iter::once(first).chain(rest).collect()
 }

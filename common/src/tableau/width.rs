@@ -8,7 +8,11 @@ use icu_properties::props::EastAsianWidth;
 /// Terminals give control and combining characters no width, but Flink does, and cells are
 /// cut out of a row by position.
 pub fn display_width(text: &str) -> usize {
-    if text.is_ascii() { text.len() } else { text.chars().map(char_width).sum() }
+    if text.is_ascii() {
+        text.len()
+    } else {
+        text.chars().map(char_width).sum()
+    }
 }
 
 pub(super) fn char_width(character: char) -> usize {

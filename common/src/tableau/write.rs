@@ -16,7 +16,11 @@ pub struct Layout {
 impl Layout {
     pub fn new(mode: Mode, names: Vec<String>) -> Self {
         let widths = names.iter().map(|name| display_width(name)).collect();
-        Self { mode, names, widths }
+        Self {
+            mode,
+            names,
+            widths,
+        }
     }
 
     pub fn fit(&mut self, cells: impl IntoIterator<Item = impl AsRef<str>>) {
@@ -27,7 +31,10 @@ impl Layout {
 
     /// Fits what either of two layouts of the same columns fits.
     pub fn widest(mut self, other: Self) -> Self {
-        self.widths.iter_mut().zip(other.widths).for_each(|(own, other)| *own = other.max(*own));
+        self.widths
+            .iter_mut()
+            .zip(other.widths)
+            .for_each(|(own, other)| *own = other.max(*own));
         self
     }
 
@@ -102,7 +109,11 @@ fn write_spaces(out: &mut impl Write, count: usize) -> io::Result<()> {
 
 /// Reports a failed statement in sql-client's words. A blank line ends the reason.
 pub fn write_error(out: &mut impl Write, reason: &str) -> io::Result<()> {
-    writeln!(out, "[ERROR] Could not execute SQL statement. Reason:\n{}\n", reason.trim_end())
+    writeln!(
+        out,
+        "[ERROR] Could not execute SQL statement. Reason:\n{}\n",
+        reason.trim_end()
+    )
 }
 
 /// Writes a transcript's tables and errors again, without secrets and without the echo of the SQL.
@@ -125,7 +136,10 @@ pub fn write_without_secrets(
             Entry::Predicted { .. } => continue,
         };
         let hide = |cells: &[&str]| {
-            cells.iter().map(|cell| secrets.hide(cell).into_owned()).collect::<Vec<_>>()
+            cells
+                .iter()
+                .map(|cell| secrets.hide(cell).into_owned())
+                .collect::<Vec<_>>()
         };
         let (mut layout, mut cells) = (Layout::new(table.mode, hide(&table.names)), Vec::new());
         let mut hidden = |row| {
@@ -134,7 +148,10 @@ pub fn write_without_secrets(
         };
         table.rows.iter().for_each(|row| layout.fit(hidden(row)));
         layout.write_header(out, table.rows.len() as u64)?;
-        table.rows.iter().try_for_each(|row| layout.write_row(out, row.op, hidden(row)))?;
+        table
+            .rows
+            .iter()
+            .try_for_each(|row| layout.write_row(out, row.op, hidden(row)))?;
         layout.write_trailer(out, table.rows.len() as u64)?;
     }
     Ok(())

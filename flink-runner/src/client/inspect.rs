@@ -14,7 +14,9 @@ const MARK: char = '>';
 pub(super) fn last_table(printed: &str) -> Option<Table<'_>> {
     let mut last = None;
     for entry in read_transcript(printed) {
-        let Entry::Table(table) = entry else { return None };
+        let Entry::Table(table) = entry else {
+            return None;
+        };
         last = Some(table);
     }
     last
@@ -23,8 +25,16 @@ pub(super) fn last_table(printed: &str) -> Option<Table<'_>> {
 /// Statements that print the name and type of each column of `query`, which gave `table`.
 pub(super) fn describe(query: &str, table: &Table) -> Vec<String> {
     // A query may name two columns alike, and a view may not.
-    let names: Vec<String> = table.names.iter().map(|name| quote_identifier(name)).collect();
-    let names = if names.is_empty() { String::new() } else { format!(" ({})", names.join(", ")) };
+    let names: Vec<String> = table
+        .names
+        .iter()
+        .map(|name| quote_identifier(name))
+        .collect();
+    let names = if names.is_empty() {
+        String::new()
+    } else {
+        format!(" ({})", names.join(", "))
+    };
 
     vec![
         format!("CREATE TEMPORARY VIEW {VIEW}{names} AS\n{query}"),
@@ -37,29 +47,44 @@ pub(super) fn describe(query: &str, table: &Table) -> Vec<String> {
 pub(super) fn columns(described: &Table) -> Option<TableFacts> {
     let mut facts = TableFacts::default();
     for row in rows(described) {
-        let [name, data_type, ..] = row.cells[..] else { return None };
+        let [name, data_type, ..] = row.cells[..] else {
+            return None;
+        };
         facts.columns.insert(name.to_owned(), data_type.to_owned());
     }
     Some(facts)
 }
 
 fn text_columns(facts: &TableFacts) -> Vec<bool> {
-    let is_text =
-        |name: &String| ["STRING", "VARCHAR", "CHAR"].iter().any(|text| name.starts_with(text));
+    let is_text = |name: &String| {
+        ["STRING", "VARCHAR", "CHAR"]
+            .iter()
+            .any(|text| name.starts_with(text))
+    };
     facts.columns.values().map(is_text).collect()
 }
 
 /// `query` with a mark before each text. None if it has no text.
 pub(super) fn marked(query: &str, facts: &TableFacts) -> Option<String> {
     let is_text = text_columns(facts);
-    let names: Vec<String> = (0..is_text.len()).map(|column| format!("`c{column}`")).collect();
+    let names: Vec<String> = (0..is_text.len())
+        .map(|column| format!("`c{column}`"))
+        .collect();
     let select = |(name, is_text): (&String, &bool)| match is_text {
         true => format!("CONCAT('{MARK}', {name}) AS {name}"),
         false => name.clone(),
     };
 
-    let list = names.iter().zip(&is_text).map(select).collect::<Vec<_>>().join(", ");
-    let sql = format!("SELECT {list} FROM (\n{query}\n) AS `marked` ({})", names.join(", "));
+    let list = names
+        .iter()
+        .zip(&is_text)
+        .map(select)
+        .collect::<Vec<_>>()
+        .join(", ");
+    let sql = format!(
+        "SELECT {list} FROM (\n{query}\n) AS `marked` ({})",
+        names.join(", ")
+    );
     is_text.contains(&true).then_some(sql)
 }
 
@@ -109,9 +134,15 @@ pub(super) fn exact_cells(
 
     let mut exact = Vec::new();
     for (index, row) in rows(table).enumerate() {
-        let hidden = copies.get_mut(&row).and_then(VecDeque::pop_front).unwrap_or_default();
-        let cell =
-            |(column, text): (usize, &str)| ExactCell { row: index, column, text: text.into() };
+        let hidden = copies
+            .get_mut(&row)
+            .and_then(VecDeque::pop_front)
+            .unwrap_or_default();
+        let cell = |(column, text): (usize, &str)| ExactCell {
+            row: index,
+            column,
+            text: text.into(),
+        };
         exact.extend(hidden.into_iter().map(cell));
     }
     (exact.len() == hidden_count).then_some(exact)
@@ -123,18 +154,32 @@ mod tests {
 
     fn printed(rows: &[(&str, u8)]) -> String {
         let border = "+---------+---+\n";
-        let lines: String = rows.iter().map(|(text, n)| format!("| {text:>7} | {n} |\n")).collect();
-        format!("{border}|       k | n |\n{border}{lines}{border}{} rows in set\n", rows.len())
+        let lines: String = rows
+            .iter()
+            .map(|(text, n)| format!("| {text:>7} | {n} |\n"))
+            .collect();
+        format!(
+            "{border}|       k | n |\n{border}{lines}{border}{} rows in set\n",
+            rows.len()
+        )
     }
 
     fn exact(table: &[(&str, u8)], marked: &[(&str, u8)]) -> Option<Vec<(usize, String)>> {
         let columns =
             [("k", "STRING"), ("n", "INT")].map(|(name, kind)| (name.into(), kind.into()));
-        let facts = TableFacts { columns: columns.into(), exact_cells: Vec::new() };
+        let facts = TableFacts {
+            columns: columns.into(),
+            exact_cells: Vec::new(),
+        };
         let (table, marked) = (printed(table), printed(marked));
 
         let cells = exact_cells(&last_table(&table)?, &last_table(&marked)?, &facts)?;
-        Some(cells.into_iter().map(|cell| (cell.row, cell.text)).collect())
+        Some(
+            cells
+                .into_iter()
+                .map(|cell| (cell.row, cell.text))
+                .collect(),
+        )
     }
 
     #[test]
@@ -142,7 +187,10 @@ mod tests {
         let table = [("a", 1), ("a", 2), ("<NULL>", 3), ("<NULL>", 4)];
         let marked = [("><NULL>", 4), ("<NULL>", 3), (">  a", 2), (">a", 1)];
 
-        assert_eq!(exact(&table, &marked), Some(vec![(1, "  a".into()), (3, "<NULL>".into())]));
+        assert_eq!(
+            exact(&table, &marked),
+            Some(vec![(1, "  a".into()), (3, "<NULL>".into())])
+        );
     }
 
     #[test]

@@ -49,17 +49,24 @@ fn inspect(home: &Path) -> Result<String> {
         .flat_map(|folder| std::fs::read_dir(home.join(folder)))
         .flatten()
         .flatten();
-    let jars: Vec<String> =
-        entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+    let jars: Vec<String> = entries
+        .map(|entry| entry.file_name().to_string_lossy().into_owned())
+        .collect();
     let lacks = |what: String| {
-        Error::new(format!("{} is not a complete Flink: it lacks {what}", home.display()))
-            .help("Apache's own archive is complete; the embedded engine needs no --flink-home")
+        Error::new(format!(
+            "{} is not a complete Flink: it lacks {what}",
+            home.display()
+        ))
+        .help("Apache's own archive is complete; the embedded engine needs no --flink-home")
     };
     let version = jars
         .iter()
         .find_map(|jar| jar.strip_prefix("flink-dist-")?.strip_suffix(".jar"))
         .ok_or_else(|| lacks("lib/flink-dist-VERSION.jar".into()))?;
-    match NEEDED.iter().find(|(_, name)| !jars.iter().any(|jar| jar.starts_with(name))) {
+    match NEEDED
+        .iter()
+        .find(|(_, name)| !jars.iter().any(|jar| jar.starts_with(name)))
+    {
         Some((folder, name)) => Err(lacks(format!("{folder}/{name}-{version}.jar"))),
         None if !home.join("bin/sql-client.sh").is_file() => Err(lacks("bin/sql-client.sh".into())),
         None => Ok(version.to_owned()),
@@ -68,12 +75,17 @@ fn inspect(home: &Path) -> Result<String> {
 
 impl LocalClient {
     pub async fn start(spec: &Spec, context: &Context) -> Result<Self> {
-        let home = spec.home.clone().or_else(|| std::env::var_os("FLINK_HOME").map(PathBuf::from));
+        let home = spec
+            .home
+            .clone()
+            .or_else(|| std::env::var_os("FLINK_HOME").map(PathBuf::from));
         let home = home.ok_or_else(|| {
             Error::new("the sql-client engine needs a Flink distribution")
                 .help("name it with --flink-home")
         })?;
-        let home = home.canonicalize().cannot(format!("open {}", home.display()))?;
+        let home = home
+            .canonicalize()
+            .cannot(format!("open {}", home.display()))?;
         let version = inspect(&home)?;
         if let Some(wanted) = spec.version.as_ref().filter(|wanted| **wanted != version) {
             return Err(Error::new(format!(
@@ -85,7 +97,10 @@ impl LocalClient {
             Some(address) => Some(Cluster::reach(address, &*context.progress).await?),
             None => None,
         };
-        if let Some(cluster) = cluster.as_ref().filter(|cluster| cluster.version != version) {
+        if let Some(cluster) = cluster
+            .as_ref()
+            .filter(|cluster| cluster.version != version)
+        {
             return Err(Error::new(format!(
                 "the cluster runs Flink {}, and {} holds {version}",
                 cluster.version,
@@ -98,23 +113,40 @@ impl LocalClient {
             .iter()
             .chain(&[("execution.target", "local"), ("rest.address", "127.0.0.1")])
             .map(|(key, value)| ((*key).to_owned(), (*value).to_owned()));
-        let memory =
-            context.workload.extra_memory().into_iter().flat_map(|memory| memory.settings());
-        let settings =
-            cluster.as_ref().map_or_else(|| local.chain(memory).collect(), Cluster::settings);
+        let memory = context
+            .workload
+            .extra_memory()
+            .into_iter()
+            .flat_map(|memory| memory.settings());
+        let settings = cluster
+            .as_ref()
+            .map_or_else(|| local.chain(memory).collect(), Cluster::settings);
         let config: String = settings
             .iter()
             .map(|(key, value)| format!("{key}: {}\n", common::job::quote_literal(value)))
             .collect();
         std::fs::write(folder.path().join("config.yaml"), config)
             .cannot("write Flink's settings")?;
-        std::fs::write(folder.path().join("log4j-cli.properties"), "rootLogger.level = OFF\n")
-            .cannot("write Flink's settings")?;
+        std::fs::write(
+            folder.path().join("log4j-cli.properties"),
+            "rootLogger.level = OFF\n",
+        )
+        .cannot("write Flink's settings")?;
         let concurrency = (cores() / 2).clamp(1, cluster.as_ref().map_or(4, Cluster::concurrency));
-        let web_ui = cluster.as_ref().map(|cluster| format!("http://{}", cluster.address));
-        let room = cluster.as_ref().map_or(context.workload.width(), |cluster| cluster.slots);
-        let info =
-            Info { kind: Kind::SqlClient, version, web_ui, container: None, concurrency, room };
+        let web_ui = cluster
+            .as_ref()
+            .map(|cluster| format!("http://{}", cluster.address));
+        let room = cluster
+            .as_ref()
+            .map_or(context.workload.width(), |cluster| cluster.slots);
+        let info = Info {
+            kind: Kind::SqlClient,
+            version,
+            web_ui,
+            container: None,
+            concurrency,
+            room,
+        };
         Ok(Self {
             info,
             home,
@@ -133,7 +165,11 @@ impl Launcher for LocalClient {
     async fn launch(&self) -> Result<(Session, Group)> {
         let folder = self.folder.path();
         let flags: Vec<String> = module_flags()
-            .chain(speed_flags(self.is_large).iter().map(|flag| (*flag).to_owned()))
+            .chain(
+                speed_flags(self.is_large)
+                    .iter()
+                    .map(|flag| (*flag).to_owned()),
+            )
             .collect();
         let (reader, writer) = std::io::pipe().cannot("make a pipe")?;
         let mut client = command("bash");
@@ -142,7 +178,10 @@ impl Launcher for LocalClient {
             .args(["embedded", "-hist", "/dev/null"])
             .current_dir(folder);
         client
-            .env("JVM_ARGS", flags.join(" ") + " -Djava.io.tmpdir=. -Dfile.encoding=UTF-8")
+            .env(
+                "JVM_ARGS",
+                flags.join(" ") + " -Djava.io.tmpdir=. -Dfile.encoding=UTF-8",
+            )
             .env("LC_ALL", "C.UTF-8");
         client
             .env("FLINK_HOME", &self.home)
@@ -157,7 +196,10 @@ impl Launcher for LocalClient {
             tokio::net::unix::pipe::Receiver::from_owned_fd(reader.into()).cannot("make a pipe")?;
         let input = child.stdin.take().expect("it is piped");
         Ok((
-            Session { input: Box::pin(input), output: Box::pin(BufReader::new(output)) },
+            Session {
+                input: Box::pin(input),
+                output: Box::pin(BufReader::new(output)),
+            },
             Group(child),
         ))
     }
@@ -180,7 +222,9 @@ impl Engine for LocalClient {
                 cancel.cancelled().await;
                 Ok(())
             };
-            self.pool.run(self, job, &name, &file_url, transcript, stop).await
+            self.pool
+                .run(self, job, &name, &file_url, transcript, stop)
+                .await
         };
 
         match &self.cluster {

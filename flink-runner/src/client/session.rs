@@ -29,8 +29,13 @@ pub(crate) type Locate<'a> = &'a (dyn Fn(&Path) -> String + Sync);
 
 /// The line editor swallows tabs and acts on other control characters, even inside quotes.
 fn without_controls(sql: &str) -> String {
-    let Ok(mut tokens) = tokenize(&SourceFile::new("", sql)) else { return sql.to_owned() };
-    for token in tokens.iter_mut().filter(|token| token.text.contains(char::is_control)) {
+    let Ok(mut tokens) = tokenize(&SourceFile::new("", sql)) else {
+        return sql.to_owned();
+    };
+    for token in tokens
+        .iter_mut()
+        .filter(|token| token.text.contains(char::is_control))
+    {
         let escape = |c: char| {
             if c.is_control() || c == '\\' {
                 format!("\\{:04X}", u32::from(c))
@@ -56,8 +61,12 @@ fn preamble(job: &Job, name: &str, width: usize, locate: Locate) -> Vec<String> 
         ("pipeline.name", name),
     ];
     let own = own.map(|(key, value)| JobStatement::set(key, value));
-    let jars = job.jars.iter().map(|jar| format!("ADD JAR {}", quote_literal(&locate(jar))));
-    jars.chain(own.iter().map(|statement| statement.render(locate))).collect()
+    let jars = job
+        .jars
+        .iter()
+        .map(|jar| format!("ADD JAR {}", quote_literal(&locate(jar))));
+    jars.chain(own.iter().map(|statement| statement.render(locate)))
+        .collect()
 }
 
 /// What one try of a job has given.
@@ -85,7 +94,12 @@ impl Session {
             let mut printed = Vec::new();
             loop {
                 let start = printed.len();
-                let has_ended = self.output.read_until(b'\n', &mut printed).await.unwrap_or(0) == 0;
+                let has_ended = self
+                    .output
+                    .read_until(b'\n', &mut printed)
+                    .await
+                    .unwrap_or(0)
+                    == 0;
                 let line = String::from_utf8_lossy(&printed[start..]);
                 if has_ended || line.trim_end() == FAREWELL {
                     return Err(ended_early(&String::from_utf8_lossy(&printed)));
@@ -116,7 +130,9 @@ impl Session {
             // It is asked about at once, while its tables and settings are still in force.
             if job.needs_exact_cells && statement.effect == Effect::Queries {
                 let printed = self.exchange(&std::mem::take(&mut unsent)).await?;
-                let facts = self.inspect(&sql, &printed, width, &mut attempt.is_cut).await?;
+                let facts = self
+                    .inspect(&sql, &printed, width, &mut attempt.is_cut)
+                    .await?;
                 attempt.facts.push(facts);
                 attempt.printed += &printed;
             }
@@ -128,7 +144,9 @@ impl Session {
 
         let has_error = |printed: &str| printed.contains("[ERROR]");
         if let Some(undo) = job.undo.as_ref().filter(|_| !has_error(&attempt.printed)) {
-            let undone = self.exchange(&[&undo[..], &["RESET".into()]].concat()).await?;
+            let undone = self
+                .exchange(&[&undo[..], &["RESET".into()]].concat())
+                .await?;
             attempt.is_clean = !has_error(&undone);
         }
         Ok(attempt)
@@ -142,7 +160,9 @@ impl Session {
         width: usize,
         has_cut: &mut bool,
     ) -> Result<Option<TableFacts>> {
-        let Some(table) = inspect::last_table(printed) else { return Ok(None) };
+        let Some(table) = inspect::last_table(printed) else {
+            return Ok(None);
+        };
 
         let described = self.exchange(&inspect::describe(query, &table)).await?;
         let Some(facts) =
@@ -158,7 +178,10 @@ impl Session {
         *has_cut |= is_cut(&printed, width);
         let exact = inspect::last_table(&printed)
             .and_then(|marked| inspect::exact_cells(&table, &marked, &facts));
-        Ok(exact.map(|exact_cells| TableFacts { exact_cells, ..facts }))
+        Ok(exact.map(|exact_cells| TableFacts {
+            exact_cells,
+            ..facts
+        }))
     }
 }
 
@@ -207,12 +230,21 @@ impl<H: Send> Pool<H> {
                 _ => launcher.end(handle).await,
             }
 
-            let Some(Attempt { printed, facts, is_cut, .. }) = attempt? else {
+            let Some(Attempt {
+                printed,
+                facts,
+                is_cut,
+                ..
+            }) = attempt?
+            else {
                 return Ok(Ran::default());
             };
             if !is_cut {
                 std::fs::write(transcript, &printed).cannot("write a transcript")?;
-                return Ok(Ran { facts, cause: first_cause(&printed) });
+                return Ok(Ran {
+                    facts,
+                    cause: first_cause(&printed),
+                });
             }
         }
 
@@ -221,7 +253,10 @@ impl<H: Send> Pool<H> {
         std::fs::File::create(transcript)
             .and_then(|mut file| common::tableau::write_error(&mut file, &reason))
             .cannot("write a transcript")?;
-        Ok(Ran { cause: Some(Cause::Unreadable), ..Ran::default() })
+        Ok(Ran {
+            cause: Some(Cause::Unreadable),
+            ..Ran::default()
+        })
     }
 
     pub async fn drain(&self, launcher: &impl Launcher<Handle = H>) {
@@ -234,7 +269,9 @@ impl<H: Send> Pool<H> {
 fn ended_early(printed: &str) -> Error {
     // What stands before the last prompt is the banner, and the echo of statements that went well.
     let last = printed.rsplit(PROMPT).next().unwrap_or_default();
-    Error::new("sql-client ended before it had run the step").fault(Fault::Crash).log(last)
+    Error::new("sql-client ended before it had run the step")
+        .fault(Fault::Crash)
+        .log(last)
 }
 
 fn first_cause(printed: &str) -> Option<Cause> {
@@ -242,19 +279,25 @@ fn first_cause(printed: &str) -> Option<Cause> {
         return None;
     }
 
-    read_transcript(printed).into_iter().find_map(|entry| match entry {
-        Entry::Error { reason, .. } => Some(Cause::of(&reason)),
-        _ => None,
-    })
+    read_transcript(printed)
+        .into_iter()
+        .find_map(|entry| match entry {
+            Entry::Error { reason, .. } => Some(Cause::of(&reason)),
+            _ => None,
+        })
 }
 
 /// A column is as wide as its type allows or as `limit`, so only a wider limit can help.
 fn is_cut(printed: &str, limit: usize) -> bool {
     let has_cut_cell = |entry: &Entry| {
-        let (Entry::Table(table), mut cells) = (entry, Vec::new()) else { return false };
+        let (Entry::Table(table), mut cells) = (entry, Vec::new()) else {
+            return false;
+        };
         table.rows.iter().any(|row| {
             table.split(row, &mut cells);
-            cells.iter().any(|cell| cell.ends_with("...") && display_width(cell) + 2 >= limit)
+            cells
+                .iter()
+                .any(|cell| cell.ends_with("...") && display_width(cell) + 2 >= limit)
         })
     };
     printed.contains("... |") && read_transcript(printed).iter().any(has_cut_cell)

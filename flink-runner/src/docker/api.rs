@@ -38,7 +38,10 @@ pub(super) fn labels(run: &str) -> Option<HashMap<String, String>> {
     Some(
         [
             (RUN.to_owned(), run.to_owned()),
-            (OWNER.to_owned(), format!("{}:{}", user(), std::process::id())),
+            (
+                OWNER.to_owned(),
+                format!("{}:{}", user(), std::process::id()),
+            ),
         ]
         .into(),
     )
@@ -47,16 +50,27 @@ pub(super) fn labels(run: &str) -> Option<HashMap<String, String>> {
 type Labels = HashMap<String, String>;
 
 pub(super) async fn remove_run(docker: &Docker, run: &str) {
-    let _ = remove(docker, |labels| labels.get(RUN).is_some_and(|own| own == run)).await;
+    let _ = remove(docker, |labels| {
+        labels.get(RUN).is_some_and(|own| own == run)
+    })
+    .await;
 }
 
 /// Removes what this user's killed runs have left, and returns how many things that was.
 pub(crate) async fn remove_orphans(docker: &Docker) -> Result<usize> {
-    let pid =
-        |labels: &Labels| labels.get(OWNER)?.strip_prefix(&user())?.strip_prefix(':')?.parse().ok();
-    remove(docker, |labels| pid(labels).is_some_and(|pid| !crate::process::is_alive(pid)))
-        .await
-        .cannot("clean up Docker")
+    let pid = |labels: &Labels| {
+        labels
+            .get(OWNER)?
+            .strip_prefix(&user())?
+            .strip_prefix(':')?
+            .parse()
+            .ok()
+    };
+    remove(docker, |labels| {
+        pid(labels).is_some_and(|pid| !crate::process::is_alive(pid))
+    })
+    .await
+    .cannot("clean up Docker")
 }
 
 async fn remove(
@@ -66,7 +80,10 @@ async fn remove(
     let ours = HashMap::from([("label", vec![RUN])]);
     let containers = docker
         .list_containers(Some(
-            query::ListContainersOptionsBuilder::new().all(true).filters(&ours).build(),
+            query::ListContainersOptionsBuilder::new()
+                .all(true)
+                .filters(&ours)
+                .build(),
         ))
         .await?;
     let containers: Vec<String> = containers
@@ -76,7 +93,11 @@ async fn remove(
         .collect();
     futures_util::future::join_all(containers.iter().map(|id| remove_container(docker, id))).await;
     let networks = docker
-        .list_networks(Some(query::ListNetworksOptionsBuilder::new().filters(&ours).build()))
+        .list_networks(Some(
+            query::ListNetworksOptionsBuilder::new()
+                .filters(&ours)
+                .build(),
+        ))
         .await?;
     let networks: Vec<String> = networks
         .into_iter()
@@ -84,7 +105,11 @@ async fn remove(
         .filter_map(|one| one.id)
         .collect();
     let volumes = docker
-        .list_volumes(Some(query::ListVolumesOptionsBuilder::new().filters(&ours).build()))
+        .list_volumes(Some(
+            query::ListVolumesOptionsBuilder::new()
+                .filters(&ours)
+                .build(),
+        ))
         .await?
         .volumes;
     let volumes: Vec<String> = volumes
@@ -97,7 +122,9 @@ async fn remove(
         docker.remove_network(network).await?;
     }
     for volume in &volumes {
-        docker.remove_volume(volume, None::<query::RemoveVolumeOptions>).await?;
+        docker
+            .remove_volume(volume, None::<query::RemoveVolumeOptions>)
+            .await?;
     }
     Ok(containers.len() + networks.len() + volumes.len())
 }
@@ -106,13 +133,22 @@ pub(super) async fn remove_container(docker: &Docker, name: &str) {
     let _ = docker
         .remove_container(
             name,
-            Some(query::RemoveContainerOptionsBuilder::new().force(true).v(true).build()),
+            Some(
+                query::RemoveContainerOptionsBuilder::new()
+                    .force(true)
+                    .v(true)
+                    .build(),
+            ),
         )
         .await;
 }
 
 pub(super) async fn ensure_image(docker: &Docker, image: &str, context: &Context) -> Result {
-    if docker.inspect_image(image, None::<query::InspectImageOptions>).await.is_ok() {
+    if docker
+        .inspect_image(image, None::<query::InspectImageOptions>)
+        .await
+        .is_ok()
+    {
         return Ok(());
     }
     if std::env::var_os("FLINK_LAB_NO_PULL").is_some() {
@@ -120,14 +156,22 @@ pub(super) async fn ensure_image(docker: &Docker, image: &str, context: &Context
             "Docker has no image {image}, and FLINK_LAB_NO_PULL forbids pulling it"
         )));
     }
-    context.progress.announce(&format!("Pulling {image}. This happens once."));
+    context
+        .progress
+        .announce(&format!("Pulling {image}. This happens once."));
     // With no tag, Docker would pull every one.
-    let has_tag = image.rsplit('/').next().is_some_and(|name| name.contains([':', '@']));
+    let has_tag = image
+        .rsplit('/')
+        .next()
+        .is_some_and(|name| name.contains([':', '@']));
     let options = query::CreateImageOptionsBuilder::new()
         .from_image(image)
         .tag(if has_tag { "" } else { "latest" })
         .build();
-    let (mut pull, mut layers) = (docker.create_image(Some(options), None, None), HashMap::new());
+    let (mut pull, mut layers) = (
+        docker.create_image(Some(options), None, None),
+        HashMap::new(),
+    );
     while let Some(news) = pull
         .try_next()
         .await
@@ -140,9 +184,10 @@ pub(super) async fn ensure_image(docker: &Docker, image: &str, context: &Context
                 .filter(|_| news.status.as_deref() == Some("Downloading"))
                 .map(|bytes| (news.id, bytes)),
         );
-        context
-            .progress
-            .update(&format!("pulling {image}: {} MB", layers.values().sum::<i64>() / 1_000_000));
+        context.progress.update(&format!(
+            "pulling {image}: {} MB",
+            layers.values().sum::<i64>() / 1_000_000
+        ));
     }
     Ok(())
 }
@@ -160,11 +205,15 @@ pub(super) async fn exec(
         attach_stdout: Some(true),
         ..Default::default()
     };
-    let created =
-        docker.create_exec(container, options).await.cannot("run a command in a container")?;
+    let created = docker
+        .create_exec(container, options)
+        .await
+        .cannot("run a command in a container")?;
     let mut printed = Vec::new();
-    if let StartExecResults::Attached { mut output, .. } =
-        docker.start_exec(&created.id, None).await.cannot("run a command in a container")?
+    if let StartExecResults::Attached { mut output, .. } = docker
+        .start_exec(&created.id, None)
+        .await
+        .cannot("run a command in a container")?
     {
         while let Some(Ok(piece)) = output.next().await {
             printed.extend(piece.into_bytes());
@@ -176,22 +225,36 @@ pub(super) async fn exec(
 /// Why a container has stopped. None while it runs.
 pub(super) async fn failure(docker: &Docker, container: &str, role: &str) -> Option<Error> {
     let state = match docker.inspect_container(container, None).await {
-        Ok(inspected) => inspected.state.filter(|state| state.running != Some(true))?,
+        Ok(inspected) => inspected
+            .state
+            .filter(|state| state.running != Some(true))?,
         Err(error) => return Some(Error::new(format!("the {role} is gone: {error}"))),
     };
     let logs = docker.logs(
         container,
-        Some(query::LogsOptionsBuilder::new().stdout(true).stderr(true).tail("200").build()),
+        Some(
+            query::LogsOptionsBuilder::new()
+                .stdout(true)
+                .stderr(true)
+                .tail("200")
+                .build(),
+        ),
     );
-    let log: String =
-        logs.map(|piece| piece.map(|piece| piece.to_string()).unwrap_or_default()).collect().await;
+    let log: String = logs
+        .map(|piece| piece.map(|piece| piece.to_string()).unwrap_or_default())
+        .collect()
+        .await;
     let code = state.exit_code.unwrap_or_default();
     let cause = match (state.oom_killed, code) {
         (Some(true), _) => "ran out of memory".to_owned(),
         (_, 137) => "was killed".to_owned(),
         (_, code) => format!("stopped with exit code {code}"),
     };
-    Some(Error::new(format!("the {role} {cause}")).fault(Fault::of_exit(code)).log(&log))
+    Some(
+        Error::new(format!("the {role} {cause}"))
+            .fault(Fault::of_exit(code))
+            .log(&log),
+    )
 }
 
 /// Copies files and folders to paths under `root`, readable by all. A bind mount would need the
@@ -219,8 +282,10 @@ pub(crate) async fn upload(
         let mut packed = archive.into_inner()?;
         std::io::Seek::rewind(&mut packed).map(|()| packed)
     };
-    let packed =
-        tokio::task::spawn_blocking(pack).await.cannot("pack the data")?.cannot("pack the data")?;
+    let packed = tokio::task::spawn_blocking(pack)
+        .await
+        .cannot("pack the data")?
+        .cannot("pack the data")?;
     let body = bollard::body_try_stream(tokio_util::io::ReaderStream::with_capacity(
         tokio::fs::File::from_std(packed),
         1 << 20,
@@ -228,7 +293,11 @@ pub(crate) async fn upload(
     docker
         .upload_to_container(
             container,
-            Some(query::UploadToContainerOptionsBuilder::new().path(root).build()),
+            Some(
+                query::UploadToContainerOptionsBuilder::new()
+                    .path(root)
+                    .build(),
+            ),
             body,
         )
         .await

@@ -80,7 +80,9 @@ impl Containers {
             host_config: Some(host),
             ..body
         };
-        let options = query::CreateContainerOptionsBuilder::new().name(name).build();
+        let options = query::CreateContainerOptionsBuilder::new()
+            .name(name)
+            .build();
         self.docker
             .create_container(Some(options), body)
             .await
@@ -92,8 +94,9 @@ impl Containers {
     fn properties(&self) -> String {
         let memory = self.workload.extra_memory();
         // A fifth more, for the JVM's own needs.
-        let extra_mib =
-            memory.as_ref().map_or(0, |more| (more.network_mib + more.managed_mib) * 6 / 5);
+        let extra_mib = memory
+            .as_ref()
+            .map_or(0, |more| (more.network_mib + more.managed_mib) * 6 / 5);
 
         let mut properties = vec![
             format!("jobmanager.rpc.address: {}", self.name("jobmanager")),
@@ -118,21 +121,31 @@ impl Containers {
             cmd: Some(vec![role.to_owned()]),
             env: Some(vec![format!("FLINK_PROPERTIES={}", self.properties())]),
             exposed_ports: Some(vec![WEB_PORT.to_owned()]),
-            host_config: Some(HostConfig { port_bindings: ports, ..Default::default() }),
+            host_config: Some(HostConfig {
+                port_bindings: ports,
+                ..Default::default()
+            }),
             ..Default::default()
         };
-        self.create(&self.name(role), self.workload.is_large() && role == "taskmanager", body)
-            .await?;
-        self.docker.start_container(&self.name(role), None).await.map(drop).map_err(|error| match (
-            web_port,
-            error.to_string(),
-        ) {
-            (Some(port), text) if text.contains("already") => {
-                Error::new(format!("port {port} is in use"))
-                    .help("leave --web-port out, and a free one is taken")
-            }
-            (_, text) => Error::new(format!("cannot start the {role} of {}: {text}", self.image)),
-        })
+        self.create(
+            &self.name(role),
+            self.workload.is_large() && role == "taskmanager",
+            body,
+        )
+        .await?;
+        self.docker
+            .start_container(&self.name(role), None)
+            .await
+            .map(drop)
+            .map_err(|error| match (web_port, error.to_string()) {
+                (Some(port), text) if text.contains("already") => {
+                    Error::new(format!("port {port} is in use"))
+                        .help("leave --web-port out, and a free one is taken")
+                }
+                (_, text) => {
+                    Error::new(format!("cannot start the {role} of {}: {text}", self.image))
+                }
+            })
     }
 
     async fn failure(&self) -> Option<Error> {
@@ -214,8 +227,13 @@ impl Rest for Containers {
 
     async fn exchange(&self, request: &str) -> Result<Vec<u8>> {
         let script = r#"exec 3<>/dev/tcp/127.0.0.1/8081 && printf %s "$0" >&3 && cat <&3"#;
-        api::exec(&self.docker, &self.name("jobmanager"), None, &["bash", "-c", script, request])
-            .await
+        api::exec(
+            &self.docker,
+            &self.name("jobmanager"),
+            None,
+            &["bash", "-c", script, request],
+        )
+        .await
     }
 }
 
@@ -250,11 +268,23 @@ impl Launcher for Containers {
             .attach_container(&name, Some(options))
             .await
             .cannot("attach to sql-client")?;
-        self.docker.start_container(&name, None).await.cannot("start sql-client")?;
+        self.docker
+            .start_container(&name, None)
+            .await
+            .cannot("start sql-client")?;
         let output = tokio_util::io::StreamReader::new(
-            attached.output.map_ok(|piece| piece.into_bytes()).map_err(std::io::Error::other),
+            attached
+                .output
+                .map_ok(|piece| piece.into_bytes())
+                .map_err(std::io::Error::other),
         );
-        Ok((Session { input: attached.input, output: Box::pin(output) }, name))
+        Ok((
+            Session {
+                input: attached.input,
+                output: Box::pin(output),
+            },
+            name,
+        ))
     }
 
     async fn end(&self, name: String) {
@@ -265,14 +295,29 @@ impl Launcher for Containers {
 impl DockerEngine {
     pub async fn start(spec: &Spec, context: &Context) -> Result<Self> {
         let docker = context.unless_interrupted(connect()).await?;
-        let image =
-            spec.image.clone().unwrap_or_else(|| format!("flink:{}-java17", spec.version()));
-        context.unless_interrupted(api::ensure_image(&docker, &image, context)).await?;
-        let cluster = Containers { docker, run: unique_name(), image, workload: context.workload };
+        let image = spec
+            .image
+            .clone()
+            .unwrap_or_else(|| format!("flink:{}-java17", spec.version()));
+        context
+            .unless_interrupted(api::ensure_image(&docker, &image, context))
+            .await?;
+        let cluster = Containers {
+            docker,
+            run: unique_name(),
+            image,
+            workload: context.workload,
+        };
         match cluster.start(spec, context).await {
             Ok((info, client)) => {
                 let (pool, interrupt) = (Pool::new(vec![client]), context.interrupt.clone());
-                Ok(Self { info, cluster, pool, interrupt, copies: Mutex::default() })
+                Ok(Self {
+                    info,
+                    cluster,
+                    pool,
+                    interrupt,
+                    copies: Mutex::default(),
+                })
             }
             Err(error) => {
                 api::remove_run(&cluster.docker, &cluster.run).await;
@@ -314,7 +359,13 @@ impl DockerEngine {
             if copies.get(path).is_none_or(|copy| copy.0 != state) {
                 let target =
                     Path::new(&unique_name()).join(path.file_name().unwrap_or("data".as_ref()));
-                upload(docker, &container, SHARED, vec![(path.to_owned(), target.clone())]).await?;
+                upload(
+                    docker,
+                    &container,
+                    SHARED,
+                    vec![(path.to_owned(), target.clone())],
+                )
+                .await?;
                 copies.insert(path.to_owned(), (state, Path::new(SHARED).join(target)));
             }
             places.insert(path.to_owned(), copies[path].1.clone());
@@ -331,17 +382,31 @@ impl Engine for DockerEngine {
 
     async fn run(&self, job: &Job, transcript: &Path, cancel: &CancellationToken) -> Result<Ran> {
         let (places, name) = (self.copy_inputs(job).await?, unique_name());
-        let stop = async { cancel.run_until_cancelled(self.death()).await.map_or(Ok(()), Err) };
+        let stop = async {
+            cancel
+                .run_until_cancelled(self.death())
+                .await
+                .map_or(Ok(()), Err)
+        };
         let ran = self
             .pool
-            .run(&self.cluster, job, &name, &|path| file_url(&places[path]), transcript, stop)
+            .run(
+                &self.cluster,
+                job,
+                &name,
+                &|path| file_url(&places[path]),
+                transcript,
+                stop,
+            )
             .await;
         if cancel.is_cancelled() {
             self.cancel(&name).await?;
         }
 
         // A TaskManager that ends fails its query first, and takes a moment more to be gone.
-        if ran.as_ref().is_ok_and(|ran| ran.cause == Some(Cause::NoResources))
+        if ran
+            .as_ref()
+            .is_ok_and(|ran| ran.cause == Some(Cause::NoResources))
             && let Ok(death) = tokio::time::timeout(Duration::from_secs(5), self.death()).await
         {
             return Err(death);

@@ -46,7 +46,9 @@ pub(super) async fn stage(folder: &Path, context: &Context) -> Result<(TempDir, 
         if let fs::TryLockError::Error(error) = refusal {
             return Err(error).cannot(&what);
         }
-        context.progress.update("waiting for another flink-lab to finish installing");
+        context
+            .progress
+            .update("waiting for another flink-lab to finish installing");
         tokio::time::sleep(Duration::from_millis(200)).await;
     }
     for left_over in fs::read_dir(folder)
@@ -56,7 +58,10 @@ pub(super) async fn stage(folder: &Path, context: &Context) -> Result<(TempDir, 
     {
         let _ = fs::remove_dir_all(left_over.path());
     }
-    Ok((TempDir::with_prefix_in(PARTIAL, folder).cannot(&what)?, Lock(lock)))
+    Ok((
+        TempDir::with_prefix_in(PARTIAL, folder).cannot(&what)?,
+        Lock(lock),
+    ))
 }
 
 impl Installation {
@@ -67,22 +72,30 @@ impl Installation {
                 versions().join(", ")
             ))
         };
-        let (_, hash) = RELEASES.iter().find(|release| release.0 == version).ok_or_else(unknown)?;
+        let (_, hash) = RELEASES
+            .iter()
+            .find(|release| release.0 == version)
+            .ok_or_else(unknown)?;
         let folder = cache()?.join(format!("flink-{version}"));
         let jars = folder.join("lib");
         let java = match Java::find() {
             Ok(java) => java,
             Err(no_java) if jars.exists() => return Err(no_java),
             Err(no_java) => {
-                let no_pip =
-                    python_with_pip().await.err().map(|error| format!("; and {}", error.message));
+                let no_pip = python_with_pip()
+                    .await
+                    .err()
+                    .map(|error| format!("; and {}", error.message));
                 return Err(Error::new(no_java.message + &no_pip.unwrap_or_default()));
             }
         };
 
         let identity = xxhash_rust::xxh3::xxh3_64((java.identity() + DRIVER).as_bytes());
-        let installation =
-            Self { java, build: folder.join(format!("driver-{identity:016x}")), jars };
+        let installation = Self {
+            java,
+            build: folder.join(format!("driver-{identity:016x}")),
+            jars,
+        };
         if installation.jars.exists() && installation.build.exists() {
             return Ok(installation);
         }
@@ -131,8 +144,11 @@ impl Installation {
     }
 
     async fn compile(&self, scratch: &Path) -> Result {
-        let (source, classes, build) =
-            (scratch.join("Driver.java"), scratch.join("classes"), scratch.join("build"));
+        let (source, classes, build) = (
+            scratch.join("Driver.java"),
+            scratch.join("classes"),
+            scratch.join("build"),
+        );
         fs::write(&source, DRIVER).cannot("write the driver")?;
         let mut javac = command(self.java.tool("javac"));
         javac
@@ -140,9 +156,14 @@ impl Installation {
             .arg(self.class_path()?)
             .arg("-d")
             .args([&classes, &source]);
-        finish(&mut javac, "compile the driver").await.map_err(|error| {
-            error.help(format!("{} must be a JDK 11, 17 or 21", self.java.home.display()))
-        })?;
+        finish(&mut javac, "compile the driver")
+            .await
+            .map_err(|error| {
+                error.help(format!(
+                    "{} must be a JDK 11, 17 or 21",
+                    self.java.home.display()
+                ))
+            })?;
         let pack = || {
             fs::create_dir(&build)?;
             let mut jar = zip::ZipWriter::new(File::create(build.join("driver.jar"))?);
@@ -162,7 +183,11 @@ impl Installation {
 
 async fn python_with_pip() -> Result<PathBuf> {
     match which::which("python3") {
-        Ok(python) if finish(command(&python).args(["-c", "import pip"]), "").await.is_ok() => {
+        Ok(python)
+            if finish(command(&python).args(["-c", "import pip"]), "")
+                .await
+                .is_ok() =>
+        {
             Ok(python)
         }
         _ => Err(Error::new(
@@ -174,13 +199,20 @@ async fn python_with_pip() -> Result<PathBuf> {
 async fn download(version: &str, hash: &str, scratch: &Path, context: &Context) -> Result<PathBuf> {
     let mut pip = command(python_with_pip().await?);
     // That setting guards a Python against installs, and this installs nothing.
-    pip.env("PIP_REQUIRE_VIRTUALENV", "false").env_remove("PIP_REQUIRE_VENV");
+    pip.env("PIP_REQUIRE_VIRTUALENV", "false")
+        .env_remove("PIP_REQUIRE_VENV");
 
-    let (wanted, packages, temporary) =
-        (scratch.join("requirements.txt"), scratch.join("packages"), scratch.join("pip"));
-    fs::write(&wanted, format!("apache-flink-libraries=={version} --hash=sha256:{hash}\n"))
-        .and_then(|()| fs::create_dir(&temporary))
-        .cannot("write to the cache")?;
+    let (wanted, packages, temporary) = (
+        scratch.join("requirements.txt"),
+        scratch.join("packages"),
+        scratch.join("pip"),
+    );
+    fs::write(
+        &wanted,
+        format!("apache-flink-libraries=={version} --hash=sha256:{hash}\n"),
+    )
+    .and_then(|()| fs::create_dir(&temporary))
+    .cannot("write to the cache")?;
     pip.args([
         "-m",
         "pip",
@@ -193,14 +225,22 @@ async fn download(version: &str, hash: &str, scratch: &Path, context: &Context) 
         "-r",
     ]);
     // `-m` would import a `pip.py` from the user's working folder.
-    pip.arg(&wanted).arg("-d").arg(&packages).env("TMPDIR", &temporary).current_dir(scratch);
+    pip.arg(&wanted)
+        .arg("-d")
+        .arg(&packages)
+        .env("TMPDIR", &temporary)
+        .current_dir(scratch);
     let what = format!("download Flink {version} with pip");
     let watch = async {
         loop {
             let files = common::files::source_files(&temporary).unwrap_or_default();
-            let bytes: u64 =
-                files.iter().flat_map(|file| common::files::regular_file_size(file)).sum();
-            context.progress.update(&format!("downloading Flink: {} MB", bytes / 1_000_000));
+            let bytes: u64 = files
+                .iter()
+                .flat_map(|file| common::files::regular_file_size(file))
+                .sum();
+            context
+                .progress
+                .update(&format!("downloading Flink: {} MB", bytes / 1_000_000));
             tokio::time::sleep(Duration::from_millis(250)).await;
         }
     };
@@ -233,7 +273,11 @@ fn unpack(package: &Path, folder: &Path) -> io::Result<()> {
                 &mut File::create(folder.join(inner))?,
             )?;
         }
-        if name.starts_with(NESTED[0].0) { fs::remove_file(jar) } else { Ok(()) }
+        if name.starts_with(NESTED[0].0) {
+            fs::remove_file(jar)
+        } else {
+            Ok(())
+        }
     };
     if package.extension().is_some_and(|end| end == "gz") {
         let mut archive = tar::Archive::new(flate2::read::GzDecoder::new(File::open(package)?));

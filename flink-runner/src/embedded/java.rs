@@ -10,9 +10,13 @@ pub(crate) fn module_flags() -> impl Iterator<Item = String> {
     const EXPORTS: &str = "java.rmi/sun.rmi.registry java.security.jgss/sun.security.krb5";
     const OPENS: &str = "java.lang java.net java.io java.nio sun.nio.ch java.lang.reflect java.text java.time java.util \
         java.util.concurrent java.util.concurrent.atomic java.util.concurrent.locks";
-    let exports = EXPORTS.split(' ').map(|package| format!("--add-exports={package}=ALL-UNNAMED"));
+    let exports = EXPORTS
+        .split(' ')
+        .map(|package| format!("--add-exports={package}=ALL-UNNAMED"));
     exports.chain(
-        OPENS.split(' ').map(|package| format!("--add-opens=java.base/{package}=ALL-UNNAMED")),
+        OPENS
+            .split(' ')
+            .map(|package| format!("--add-opens=java.base/{package}=ALL-UNNAMED")),
     )
 }
 
@@ -60,7 +64,11 @@ impl Java {
     /// Changes when the JDK is replaced, which outdates the driver and the class-data archive.
     pub fn identity(&self) -> String {
         let release = std::fs::read_to_string(self.home.join("release")).unwrap_or_default();
-        let changed = self.tool("java").metadata().and_then(|file| file.modified()).ok();
+        let changed = self
+            .tool("java")
+            .metadata()
+            .and_then(|file| file.modified())
+            .ok();
         format!("{} {changed:?} {release}", self.home.display())
     }
 }
@@ -75,9 +83,14 @@ fn home_of(javac: &Path) -> Option<PathBuf> {
 
     // A shim may go by the name that it is called by, so it is not called by its real path.
     let mut ask = Command::new(javac);
-    let answer =
-        ask.args(["-J-XshowSettings:properties", "-version"]).stdin(Stdio::null()).output().ok()?;
+    let answer = ask
+        .args(["-J-XshowSettings:properties", "-version"])
+        .stdin(Stdio::null())
+        .output()
+        .ok()?;
     let settings = String::from_utf8_lossy(&answer.stderr);
-    let home = settings.lines().find_map(|line| line.trim().strip_prefix("java.home = "))?;
+    let home = settings
+        .lines()
+        .find_map(|line| line.trim().strip_prefix("java.home = "))?;
     Path::new(home).canonicalize().ok()
 }

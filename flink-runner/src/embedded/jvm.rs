@@ -71,8 +71,11 @@ impl Jvm {
         let mut child = File::create(folder.path().join(LOG))
             .and_then(|log| java.stderr(log).spawn())
             .cannot("start Java")?;
-        let (requests, replies) =
-            child.stdin.take().zip(child.stdout.take()).expect("both are piped");
+        let (requests, replies) = child
+            .stdin
+            .take()
+            .zip(child.stdout.take())
+            .expect("both are piped");
         let jvm = Self {
             process: Group(child).into(),
             requests: requests.into(),
@@ -84,8 +87,9 @@ impl Jvm {
         tokio::spawn(async move {
             let mut replies = BufReader::new(replies).lines();
             while let Ok(Some(reply)) = replies.next_line().await {
-                let sender =
-                    reply.strip_prefix("done ").and_then(|name| waiting.lock().ok()?.remove(name));
+                let sender = reply
+                    .strip_prefix("done ")
+                    .and_then(|name| waiting.lock().ok()?.remove(name));
                 sender.map(|sender| sender.send(()));
             }
             ended.cancel();
@@ -95,7 +99,12 @@ impl Jvm {
 
     async fn send(&self, spool: &Path, orders: &[String]) {
         // If the pipe is closed the JVM has died, and `death` says why.
-        let _ = self.requests.lock().await.write_all(&protocol::encode(spool, orders)).await;
+        let _ = self
+            .requests
+            .lock()
+            .await
+            .write_all(&protocol::encode(spool, orders))
+            .await;
     }
 
     /// After `interrupt` the JVM is about to be stopped, so a cancelled job is not waited for.
@@ -108,7 +117,10 @@ impl Jvm {
     ) -> Result<Ran> {
         let (name, (sender, mut done)) = (unique_name(), oneshot::channel());
         let (spool, (orders, modes)) = (self.folder.path().join(&name), protocol::orders(job));
-        self.waiting.lock().cannot("reach the JVM")?.insert(name, sender);
+        self.waiting
+            .lock()
+            .cannot("reach the JVM")?
+            .insert(name, sender);
         self.send(&spool, &orders).await;
         let written = tokio::select! {
             death = self.death() => Err(death),
@@ -134,7 +146,10 @@ impl Jvm {
             Err(error) => return Error::new(format!("Flink's JVM is gone: {error}")),
         };
 
-        let code = status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or_default();
+        let code = status
+            .code()
+            .or(status.signal().map(|signal| 128 + signal))
+            .unwrap_or_default();
         let log = std::fs::read(self.folder.path().join(LOG)).unwrap_or_default();
         Error::new(format!("Flink's JVM ended by itself ({status})"))
             .fault(Fault::of_exit(code.into()))
@@ -148,6 +163,11 @@ impl Jvm {
     /// Lets the JVM end in its own time, as it must to write a class-data archive.
     pub async fn exit(self) -> bool {
         drop(self.requests);
-        self.process.into_inner().0.wait().await.is_ok_and(|status| status.success())
+        self.process
+            .into_inner()
+            .0
+            .wait()
+            .await
+            .is_ok_and(|status| status.success())
     }
 }

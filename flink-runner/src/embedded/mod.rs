@@ -54,8 +54,14 @@ pub(crate) struct Embedded {
 }
 
 fn mini_cluster(workload: Workload) -> Vec<(String, String)> {
-    let mut settings = workload.extra_memory().map(|memory| memory.settings()).unwrap_or_default();
-    settings.push(("taskmanager.numberOfTaskSlots".into(), MAX_WIDTH.to_string()));
+    let mut settings = workload
+        .extra_memory()
+        .map(|memory| memory.settings())
+        .unwrap_or_default();
+    settings.push((
+        "taskmanager.numberOfTaskSlots".into(),
+        MAX_WIDTH.to_string(),
+    ));
 
     let fixed = LOOPBACK.iter().chain(&MINI_CLUSTER);
     settings.extend(fixed.map(|(key, value)| ((*key).to_owned(), (*value).to_owned())));
@@ -73,7 +79,10 @@ impl Embedded {
             .as_deref()
             .or(cluster.as_ref().map(|cluster| &*cluster.version))
             .unwrap_or(spec.version());
-        if let Some(cluster) = cluster.as_ref().filter(|cluster| cluster.version != version) {
+        if let Some(cluster) = cluster
+            .as_ref()
+            .filter(|cluster| cluster.version != version)
+        {
             return Err(Error::new(format!(
                 "the cluster runs Flink {}, and not {version}",
                 cluster.version
@@ -82,19 +91,26 @@ impl Embedded {
         }
         let installation = Installation::ensure(version, context).await?;
         let archive = archive(&installation, context).await?;
-        let settings =
-            cluster.as_ref().map_or_else(|| mini_cluster(context.workload), Cluster::settings);
+        let settings = cluster
+            .as_ref()
+            .map_or_else(|| mini_cluster(context.workload), Cluster::settings);
         let jvm = Jvm::start(
             &installation,
             &format!("-XX:SharedArchiveFile={}", archive.display()),
             context.workload.is_large() && cluster.is_none(),
             &settings,
         )?;
-        let concurrency = cluster.as_ref().map_or(cores().clamp(8, 16), Cluster::concurrency);
+        let concurrency = cluster
+            .as_ref()
+            .map_or(cores().clamp(8, 16), Cluster::concurrency);
         let room = cluster
             .as_ref()
-            .map_or(context.workload.width().max(concurrency), |cluster| cluster.slots);
-        let web_ui = cluster.as_ref().map(|cluster| format!("http://{}", cluster.address));
+            .map_or(context.workload.width().max(concurrency), |cluster| {
+                cluster.slots
+            });
+        let web_ui = cluster
+            .as_ref()
+            .map(|cluster| format!("http://{}", cluster.address));
         Ok(Self {
             info: Info {
                 kind: Kind::Embedded,
@@ -116,11 +132,13 @@ pub(crate) fn practice_jobs(folder: &Path) -> Result<Vec<Job>> {
     common::builtin::write(folder, None)?;
     let job = |step: &common::lab::Step| {
         let text = std::fs::read_to_string(&step.script).cannot("read the built-in lab")?;
-        let wrap =
-            |line: &str| match line.split_once("FROM ").filter(|_| line.contains("DESCRIPTOR")) {
-                Some((before, call)) => format!("{before}FROM TABLE({call})\n"),
-                None => format!("{line}\n"),
-            };
+        let wrap = |line: &str| match line
+            .split_once("FROM ")
+            .filter(|_| line.contains("DESCRIPTOR"))
+        {
+            Some((before, call)) => format!("{before}FROM TABLE({call})\n"),
+            None => format!("{line}\n"),
+        };
         let script = common::source::SourceFile::new(
             &step.script,
             text.lines().map(wrap).collect::<String>(),
@@ -138,7 +156,9 @@ async fn archive(installation: &Installation, context: &Context) -> Result<PathB
     }
     let (scratch, _lock) = install::stage(&installation.build, context).await?;
     if !archive.exists() {
-        context.progress.announce("Preparing Java to start Flink quickly. This happens once.");
+        context
+            .progress
+            .announce("Preparing Java to start Flink quickly. This happens once.");
         let draft = scratch.path().join("classes.jsa");
         let jvm = Jvm::start(
             installation,
@@ -146,16 +166,22 @@ async fn archive(installation: &Installation, context: &Context) -> Result<PathB
             false,
             &mini_cluster(Workload::default()),
         )?;
-        let (jobs, transcript) =
-            (practice_jobs(&scratch.path().join("lab"))?, scratch.path().join("transcript"));
+        let (jobs, transcript) = (
+            practice_jobs(&scratch.path().join("lab"))?,
+            scratch.path().join("transcript"),
+        );
         futures_util::future::try_join_all(
             jobs.iter()
                 .map(|job| jvm.run(job, &transcript, &context.interrupt, &context.interrupt)),
         )
         .await?;
         let is_made = jvm.exit().await && draft.exists();
-        if is_made { std::fs::rename(&draft, &archive) } else { std::fs::write(&archive, "") }
-            .cannot("write to the cache")?;
+        if is_made {
+            std::fs::rename(&draft, &archive)
+        } else {
+            std::fs::write(&archive, "")
+        }
+        .cannot("write to the cache")?;
     }
     Ok(archive)
 }
@@ -172,7 +198,8 @@ impl Engine for Embedded {
         };
 
         let (mut job, name) = (job.clone(), unique_name());
-        job.statements.insert(0, JobStatement::set("pipeline.name", &name));
+        job.statements
+            .insert(0, JobStatement::set("pipeline.name", &name));
         // Even after Ctrl-C, a job that is still being submitted must be cancelled on the cluster.
         let patient = CancellationToken::new();
         let client =

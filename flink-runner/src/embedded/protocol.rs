@@ -32,8 +32,11 @@ pub(super) fn encode(spool: &Path, orders: &[String]) -> Vec<u8> {
 ///
 /// A session cannot change its mode or forget a setting, so then a new one declares it all again.
 pub(super) fn orders(job: &Job) -> (Vec<String>, Vec<Mode>) {
-    let mut orders: Vec<String> =
-        job.jars.iter().flat_map(|jar| ["jar".into(), jar.display().to_string()]).collect();
+    let mut orders: Vec<String> = job
+        .jars
+        .iter()
+        .flat_map(|jar| ["jar".into(), jar.display().to_string()])
+        .collect();
     let (mut history, mut modes): (Vec<Vec<String>>, _) = (Vec::new(), Vec::new());
     let (mut mode, mut sent) = ("streaming", None);
     for statement in &job.statements {
@@ -56,11 +59,13 @@ pub(super) fn orders(job: &Job) -> (Vec<String>, Vec<Mode>) {
                 catch_up(&mut orders, &history, sent.replace(history.len()), mode);
                 let is_query = statement.effect == Effect::Queries;
                 orders.extend([if is_query { "query" } else { "sql" }.into(), sql()]);
-                modes.extend(is_query.then_some(if mode.trim().eq_ignore_ascii_case("batch") {
-                    Mode::Batch
-                } else {
-                    Mode::Streaming
-                }));
+                modes.extend(
+                    is_query.then_some(if mode.trim().eq_ignore_ascii_case("batch") {
+                        Mode::Batch
+                    } else {
+                        Mode::Streaming
+                    }),
+                );
             }
         }
     }
@@ -93,7 +98,8 @@ impl Message {
 
     /// Takes the place of the last one, whose memory it uses again.
     fn read(&mut self, input: &mut impl Read) -> io::Result<()> {
-        self.words.resize(read_number(input)? as usize, String::new());
+        self.words
+            .resize(read_number(input)? as usize, String::new());
         self.is_null.clear();
 
         for word in &mut self.words {
@@ -115,7 +121,9 @@ impl Message {
 
 fn read_number(input: &mut impl Read) -> io::Result<i32> {
     let mut bytes = [0; 4];
-    input.read_exact(&mut bytes).map(|()| i32::from_be_bytes(bytes))
+    input
+        .read_exact(&mut bytes)
+        .map(|()| i32::from_be_bytes(bytes))
 }
 
 /// Calls `each` with every message of a spool.
@@ -140,8 +148,15 @@ impl Survey {
     fn new(mode: Mode, header: &Message) -> Self {
         let (names, types) = header.cells().split_at(header.cells().len() / 2);
         let columns = names.iter().cloned().zip(types.iter().cloned()).collect();
-        let facts = TableFacts { columns, exact_cells: Vec::new() };
-        Self { layout: Layout::new(mode, names.to_vec()), rows: 0, facts }
+        let facts = TableFacts {
+            columns,
+            exact_cells: Vec::new(),
+        };
+        Self {
+            layout: Layout::new(mode, names.to_vec()),
+            rows: 0,
+            facts,
+        }
     }
 
     fn add(&mut self, row: &Message) {
@@ -194,7 +209,11 @@ pub(super) fn write_transcript(spool: &Path, modes: &[Mode], transcript: &Path) 
     let mut out = BufWriter::with_capacity(1 << 16, File::create(transcript)?);
     let mut whole = 0;
     read_spool(spool, |message| {
-        match (message.kind(), Op::from_symbol(message.kind()), tables.get(whole)) {
+        match (
+            message.kind(),
+            Op::from_symbol(message.kind()),
+            tables.get(whole),
+        ) {
             ("table", _, Some(table)) => table.layout.write_header(&mut out, table.rows as u64),
             (_, Some(op), Some(table)) => table.layout.write_row(&mut out, op, message.cells()),
             ("end", _, Some(table)) => {
@@ -206,6 +225,10 @@ pub(super) fn write_transcript(spool: &Path, modes: &[Mode], transcript: &Path) 
     })?;
     out.flush()?;
 
-    let facts = tables.into_iter().take(whole).map(|table| Some(table.facts)).collect();
+    let facts = tables
+        .into_iter()
+        .take(whole)
+        .map(|table| Some(table.facts))
+        .collect();
     Ok(Ran { facts, cause })
 }

@@ -58,7 +58,10 @@ impl Engine for Warm {
 
         // After Ctrl-C the server sees to the job by itself.
         let _ = stream.shutdown().await;
-        let answer = self.interrupt.run_until_cancelled(receive(&mut stream)).await;
+        let answer = self
+            .interrupt
+            .run_until_cancelled(receive(&mut stream))
+            .await;
         answer.ok_or_else(Error::interrupt)??
     }
 
@@ -69,10 +72,14 @@ fn fits(record: &Record, spec: &Spec) -> bool {
     let same =
         |asked: &Option<String>, own: Option<&String>| asked.is_none() || asked.as_ref() == own;
     spec.cluster.is_none()
-        && spec.named_kind().is_none_or(|kind| kind == record.info.kind)
+        && spec
+            .named_kind()
+            .is_none_or(|kind| kind == record.info.kind)
         && same(&spec.version, Some(&record.info.version))
         && same(&spec.image, record.spec.image.as_ref())
-        && spec.web_port.is_none_or(|port| record.spec.web_port == Some(port))
+        && spec
+            .web_port
+            .is_none_or(|port| record.spec.web_port == Some(port))
 }
 
 /// The warm engine that fits `spec`, if `up` has started one.
@@ -86,20 +93,27 @@ pub(crate) async fn attach(spec: &Spec, context: &Context) -> Result<Option<Box<
     let Some(record) = KINDS.into_iter().filter_map(Record::read).find(is_fit) else {
         return Ok(None);
     };
-    Ok(Some(Box::new(ensure(&record.spec, record.idle_seconds, context).await?)))
+    Ok(Some(Box::new(
+        ensure(&record.spec, record.idle_seconds, context).await?,
+    )))
 }
 
 /// Finds the warm engine of `spec`, or starts it in place of one that is dead, outdated or of
 /// another version.
 async fn ensure(spec: &Spec, idle_seconds: u64, context: &Context) -> Result<Warm> {
     let kind = engine::choose(spec, context).await?;
-    let spec = &Spec { kind: Some(kind), ..spec.clone() };
+    let spec = &Spec {
+        kind: Some(kind),
+        ..spec.clone()
+    };
     let path = record_path(kind)?.with_extension("lock");
     let lock = std::fs::create_dir_all(path.with_file_name(""))
         .and_then(|()| std::fs::File::create(&path))
         .cannot("write to the cache")?;
     while lock.try_lock().is_err() {
-        context.unless_interrupted(tokio::time::sleep(Duration::from_millis(50)).map(Ok)).await?;
+        context
+            .unless_interrupted(tokio::time::sleep(Duration::from_millis(50)).map(Ok))
+            .await?;
     }
 
     let interrupt = context.interrupt.clone();
@@ -119,7 +133,10 @@ async fn ensure(spec: &Spec, idle_seconds: u64, context: &Context) -> Result<War
     spawn(spec, idle_seconds, context).await?;
     let record = Record::read(kind).ok_or_else(|| Error::new("the warm engine did not start"))?;
     Ok(Warm {
-        _hold: record.hold().await.ok_or_else(|| Error::new("the warm engine did not start"))?,
+        _hold: record
+            .hold()
+            .await
+            .ok_or_else(|| Error::new("the warm engine did not start"))?,
         record,
         interrupt,
     })
@@ -154,8 +171,13 @@ async fn spawn(spec: &Spec, idle_seconds: u64, context: &Context) -> Result {
             }
         }
     });
-    let Err(error) = started.await else { return Ok(()) };
-    if let Some(pid) = server.id().and_then(|id| rustix::process::Pid::from_raw(id as i32)) {
+    let Err(error) = started.await else {
+        return Ok(());
+    };
+    if let Some(pid) = server
+        .id()
+        .and_then(|id| rustix::process::Pid::from_raw(id as i32))
+    {
         let _ = rustix::process::kill_process(pid, rustix::process::Signal::TERM);
     }
     let _ = server.wait().await;
@@ -199,14 +221,21 @@ pub fn status(progress: Arc<dyn Progress>) -> Result<Vec<(Record, State)>> {
         };
         (record, state)
     };
-    Ok(KINDS.into_iter().filter_map(Record::read).map(check).collect())
+    Ok(KINDS
+        .into_iter()
+        .filter_map(Record::read)
+        .map(check)
+        .collect())
 }
 
 /// Stops the warm engines, or the one of `only`. Also returns how many things killed runs had left in Docker.
 pub fn down(only: Option<Kind>, progress: Arc<dyn Progress>) -> Result<(Vec<Record>, usize)> {
     let is_meant = |kind: &Kind| only.is_none_or(|only| only == *kind);
-    let records: Vec<Record> =
-        KINDS.into_iter().filter(is_meant).filter_map(Record::read).collect();
+    let records: Vec<Record> = KINDS
+        .into_iter()
+        .filter(is_meant)
+        .filter_map(Record::read)
+        .collect();
     runtime(progress, Workload::default())?.0.block_on(async {
         for record in &records {
             stop(record).await?;
@@ -233,17 +262,26 @@ pub fn shell(
         which::which("docker").map_err(|_| Error::new("`shell` needs the `docker` command"))?;
     runtime.block_on(async {
         let warm = ensure(
-            &Spec { kind: Some(Kind::Docker), ..spec.clone() },
+            &Spec {
+                kind: Some(Kind::Docker),
+                ..spec.clone()
+            },
             DEFAULT_IDLE.as_secs(),
             &context,
         )
         .await?;
         let container = warm.record.info.container.clone().unwrap_or_default();
-        let files =
-            data.into_iter().map(|folder| (folder, Path::new(FIXTURES).join("data"))).collect();
+        let files = data
+            .into_iter()
+            .map(|folder| (folder, Path::new(FIXTURES).join("data")))
+            .collect();
         docker::upload(&docker::connect().await?, &container, SHARED, files).await?;
         on_ready(&warm.record);
-        let flags = if std::io::IsTerminal::is_terminal(&std::io::stdin()) { "-it" } else { "-i" };
+        let flags = if std::io::IsTerminal::is_terminal(&std::io::stdin()) {
+            "-it"
+        } else {
+            "-i"
+        };
         let mut command = tokio::process::Command::new(client);
         command.args([
             "exec",

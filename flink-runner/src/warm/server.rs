@@ -63,17 +63,27 @@ pub fn serve(orders: &str) -> Result {
 /// So that the first real run finds its classes loaded and compiled.
 async fn warm_up(engine: &dyn Engine, folder: &std::path::Path, context: &Context) -> Result {
     context.progress.update("warming up");
-    let (jobs, transcript) =
-        (crate::embedded::practice_jobs(&folder.join("lab"))?, folder.join("transcript"));
-    let (rounds, jobs) =
-        if engine.info().kind == Kind::Embedded { (3, &jobs[..]) } else { (1, &jobs[..1]) };
+    let (jobs, transcript) = (
+        crate::embedded::practice_jobs(&folder.join("lab"))?,
+        folder.join("transcript"),
+    );
+    let (rounds, jobs) = if engine.info().kind == Kind::Embedded {
+        (3, &jobs[..])
+    } else {
+        (1, &jobs[..1])
+    };
     for _ in 0..rounds {
         futures_util::future::try_join_all(
-            jobs.iter().map(|job| engine.run(job, &transcript, &context.interrupt)),
+            jobs.iter()
+                .map(|job| engine.run(job, &transcript, &context.interrupt)),
         )
         .await?;
     }
-    if context.interrupt.is_cancelled() { Err(Error::interrupt()) } else { Ok(()) }
+    if context.interrupt.is_cancelled() {
+        Err(Error::interrupt())
+    } else {
+        Ok(())
+    }
 }
 
 /// Returns the connections that wait for the end.

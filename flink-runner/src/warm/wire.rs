@@ -37,7 +37,9 @@ impl Build {
     pub fn current(kind: Kind) -> Self {
         let binary = std::env::current_exe().and_then(|path| path.metadata());
         let stamp = |file: std::fs::Metadata| format!("{} {:?}", file.len(), file.modified().ok());
-        let java = (kind == Kind::Embedded).then(Java::find).and_then(Result::ok);
+        let java = (kind == Kind::Embedded)
+            .then(Java::find)
+            .and_then(Result::ok);
         Self {
             binary: binary.map(stamp).unwrap_or_default(),
             jdk: java.map(|java| java.identity()),
@@ -65,12 +67,16 @@ pub(super) fn record_path(kind: Kind) -> Result<PathBuf> {
 }
 
 pub(super) fn is_own(stream: &UnixStream) -> bool {
-    stream.peer_cred().is_ok_and(|peer| peer.uid() == rustix::process::getuid().as_raw())
+    stream
+        .peer_cred()
+        .is_ok_and(|peer| peer.uid() == rustix::process::getuid().as_raw())
 }
 
 pub(super) async fn send(to: &mut (impl AsyncWrite + Unpin), message: &impl Serialize) -> Result {
     let line = serde_json::to_string(message).cannot("speak to the warm engine")? + "\n";
-    to.write_all(line.as_bytes()).await.cannot("speak to the warm engine")
+    to.write_all(line.as_bytes())
+        .await
+        .cannot("speak to the warm engine")
 }
 
 pub(super) async fn receive<T: DeserializeOwned>(
@@ -88,7 +94,9 @@ impl Record {
         // The record names what to start in its place, so in a shared cache only our own counts.
         let is_ours = std::os::unix::fs::MetadataExt::uid(&path.metadata().ok()?)
             == rustix::process::getuid().as_raw();
-        serde_json::from_slice(&std::fs::read(path).ok()?).ok().filter(|_| is_ours)
+        serde_json::from_slice(&std::fs::read(path).ok()?)
+            .ok()
+            .filter(|_| is_ours)
     }
 
     /// Whether it runs another build of this program, or on another JDK than the user's.
@@ -99,21 +107,27 @@ impl Record {
     }
 
     pub(super) async fn call(&self, request: &Request) -> Result<BufReader<UnixStream>> {
-        let stream = UnixStream::connect(&self.socket).await.cannot("reach the warm engine");
+        let stream = UnixStream::connect(&self.socket)
+            .await
+            .cannot("reach the warm engine");
         let stream = stream.map_err(|error| error.fault(Fault::Crash))?;
         let mut stream = Some(stream)
             .filter(is_own)
             .ok_or_else(|| Error::new("the warm engine's socket is another user's"))?;
-        send(&mut stream, request).await.map_err(|error| error.fault(Fault::Crash))?;
+        send(&mut stream, request)
+            .await
+            .map_err(|error| error.fault(Fault::Crash))?;
         Ok(BufReader::new(stream))
     }
 
     /// None if it has died.
     pub(super) async fn hold(&self) -> Option<BufReader<UnixStream>> {
         let mut stream = self.call(&Request::Hold).await.ok()?;
-        let answer =
-            tokio::time::timeout(std::time::Duration::from_secs(5), receive::<Result>(&mut stream))
-                .await;
+        let answer = tokio::time::timeout(
+            std::time::Duration::from_secs(5),
+            receive::<Result>(&mut stream),
+        )
+        .await;
         matches!(answer, Ok(Ok(Ok(())))).then_some(stream)
     }
 }

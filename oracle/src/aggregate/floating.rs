@@ -19,14 +19,20 @@ pub(crate) struct FloatingSum {
 
 impl FloatingSum {
     pub fn of(value: &Value) -> Self {
-        let Some(range) = value.as_range() else { return Self::default() };
+        let Some(range) = value.as_range() else {
+            return Self::default();
+        };
         let bits = range.value.to_bits();
         let exponent = (bits >> 52 & 0x7ff) as i32 - 1075;
         let grain = exponent + (bits | 1 << 52).trailing_zeros() as i32;
         Self {
             sum: range.value,
             size: range.value.abs(),
-            slack: if range.low < range.high { range.high - range.low } else { 0.0 },
+            slack: if range.low < range.high {
+                range.high - range.low
+            } else {
+                0.0
+            },
             count: 1,
             grain: (range.value != 0.0).then_some(grain),
         }
@@ -43,14 +49,37 @@ impl FloatingSum {
     pub fn finish(&self, call: &AggregateCall) -> Value {
         let is_float = call.data_type == DataType::Float;
         let sums_floats = is_float && call.function == Aggregator::Sum;
-        let epsilon = if sums_floats { f32::EPSILON.into() } else { f64::EPSILON };
-        let is_exact = self.grain.is_none_or(|grain| self.size * epsilon < 2f64.powi(grain + 1));
-        let error =
-            self.slack + if is_exact { 0.0 } else { (self.count - 1) as f64 * epsilon * self.size };
-        let divisor = if call.function == Aggregator::Avg { self.count as f64 } else { 1.0 };
-        let result =
-            |sum: f64| if is_float { ((sum / divisor) as f32).into() } else { sum / divisor };
-        Value::between(result(self.sum), result(self.sum - error), result(self.sum + error))
+        let epsilon = if sums_floats {
+            f32::EPSILON.into()
+        } else {
+            f64::EPSILON
+        };
+        let is_exact = self
+            .grain
+            .is_none_or(|grain| self.size * epsilon < 2f64.powi(grain + 1));
+        let error = self.slack
+            + if is_exact {
+                0.0
+            } else {
+                (self.count - 1) as f64 * epsilon * self.size
+            };
+        let divisor = if call.function == Aggregator::Avg {
+            self.count as f64
+        } else {
+            1.0
+        };
+        let result = |sum: f64| {
+            if is_float {
+                ((sum / divisor) as f32).into()
+            } else {
+                sum / divisor
+            }
+        };
+        Value::between(
+            result(self.sum),
+            result(self.sum - error),
+            result(self.sum + error),
+        )
     }
 }
 
@@ -68,7 +97,9 @@ pub(crate) struct Spread {
 
 impl Spread {
     pub fn of(value: &Value) -> Self {
-        let Some(range) = value.as_range() else { return Self::default() };
+        let Some(range) = value.as_range() else {
+            return Self::default();
+        };
         let is_rough =
             range.value.fract() != 0.0 || range.value.abs() > 1e7 || range.low < range.high;
         Self {
@@ -86,13 +117,22 @@ impl Spread {
             self.squares +=
                 other.squares + distance * distance * (self.count * other.count / count);
             self.mean += distance * (other.count / count);
-            (self.count, self.slack, self.is_rough) =
-                (count, self.slack.max(other.slack), self.is_rough || other.is_rough);
+            (self.count, self.slack, self.is_rough) = (
+                count,
+                self.slack.max(other.slack),
+                self.is_rough || other.is_rough,
+            );
         }
     }
 
     pub fn finish(&self) -> Value {
-        let Self { count, mean, squares, slack, is_rough } = *self;
+        let Self {
+            count,
+            mean,
+            squares,
+            slack,
+            is_rough,
+        } = *self;
         let drift = slack + 2.0 * count * f64::EPSILON * (mean.abs() + squares.sqrt());
         let is_exact = slack == 0.0 && (squares == 0.0 || (count <= 2.0 && !is_rough));
         let error = if is_exact {

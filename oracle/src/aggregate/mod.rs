@@ -54,7 +54,10 @@ impl Aggregator {
     ];
 
     pub fn named(name: &str) -> Option<Self> {
-        Self::NAMES.iter().find(|known| known.0 == name).map(|known| known.1)
+        Self::NAMES
+            .iter()
+            .find(|known| known.0 == name)
+            .map(|known| known.1)
     }
 
     pub fn result_type(self, argument: &DataType) -> Option<DataType> {
@@ -133,7 +136,11 @@ impl AggregateCall {
             Aggregator::Sum | Aggregator::Avg if self.data_type.is_floating() => {
                 Accumulator::Floating(Box::default())
             }
-            Aggregator::Sum | Aggregator::Avg => Accumulator::Exact { low: 0, high: 0, count: 0 },
+            Aggregator::Sum | Aggregator::Avg => Accumulator::Exact {
+                low: 0,
+                high: 0,
+                count: 0,
+            },
             Aggregator::Spread => Accumulator::Spread(Box::default()),
             Aggregator::Min | Aggregator::Max => Accumulator::Extreme(Value::Null),
             Aggregator::First | Aggregator::Last | Aggregator::List => {
@@ -169,7 +176,9 @@ impl AggregateCall {
                     let differs = values.iter().position(|entry| entry.1 != values[0].1);
                     let (last, mut index) = (values.len() - 1, 0..);
                     values.retain(|_| {
-                        index.next().is_some_and(|i| i == 0 || i == last || Some(i) == differs)
+                        index
+                            .next()
+                            .is_some_and(|i| i == 0 || i == last || Some(i) == differs)
                     });
                 }
                 values.push((place, value.clone()));
@@ -210,7 +219,8 @@ impl AggregateCall {
                 seen.extend(more.iter().cloned())
             }
             (state, Accumulator::Sequence(more)) => {
-                more.iter().for_each(|(place, value)| self.add_slowly(state, value, *place));
+                more.iter()
+                    .for_each(|(place, value)| self.add_slowly(state, value, *place));
             }
             _ => {}
         }
@@ -234,7 +244,8 @@ impl AggregateCall {
                     return Err(Fault::Unsure("DISTINCT on a rounded floating-point result"));
                 }
                 let mut plain = self.start_plain();
-                seen.iter().for_each(|value| self.add(&mut plain, value, || 0));
+                seen.iter()
+                    .for_each(|value| self.add(&mut plain, value, || 0));
                 return self.finish(&plain, is_in_order);
             }
             Accumulator::Sequence(values) => self.finish_sequence(values, is_in_order)?,
@@ -245,30 +256,51 @@ impl AggregateCall {
     fn finish_exact(&self, sum: i128, count: i64) -> Result<(Value, bool), Fault> {
         let is_mean = self.function == Aggregator::Avg;
         if self.data_type.is_integer() {
-            let kept = types::wrap(sum, if is_mean { &DataType::BigInt } else { &self.data_type });
+            let kept = types::wrap(
+                sum,
+                if is_mean {
+                    &DataType::BigInt
+                } else {
+                    &self.data_type
+                },
+            );
             let result = if is_mean { kept / count } else { kept };
             return Ok((Value::Int(result), i128::from(kept) != sum));
         }
-        let total = Exact { digits: sum, scale: types::scale(&self.argument.data_type) };
+        let total = Exact {
+            digits: sum,
+            scale: types::scale(&self.argument.data_type),
+        };
         let divisor = Exact::whole(count.into());
-        let digits =
-            if is_mean { total.over(divisor, types::scale(&self.data_type)) } else { Some(sum) };
+        let digits = if is_mean {
+            total.over(divisor, types::scale(&self.data_type))
+        } else {
+            Some(sum)
+        };
         let value = decimal::fit(digits.filter(|_| sum != i128::MAX), &self.data_type);
         Ok((value.ok_or(TOO_LARGE)?, false))
     }
 
     fn finish_sequence(&self, values: &[(i64, Value)], is_in_order: bool) -> Result<Value, Fault> {
-        let mut values = values.iter().sorted_by_key(|entry| entry.0).map(|entry| &entry.1);
+        let mut values = values
+            .iter()
+            .sorted_by_key(|entry| entry.0)
+            .map(|entry| &entry.1);
         if !is_in_order && !values.clone().all_equal() {
-            return Err(Fault::Unsure("a result that depends on an order that Flink does not fix"));
+            return Err(Fault::Unsure(
+                "a result that depends on an order that Flink does not fix",
+            ));
         }
         Ok(match self.function {
             _ if values.len() == 0 => Value::Null,
             Aggregator::First => values.next().cloned().unwrap_or_default(),
             Aggregator::Last => values.next_back().cloned().unwrap_or_default(),
-            _ if self.is_distinct => {
-                Value::text(values.filter_map(Value::as_text).unique().join(&self.separator))
-            }
+            _ if self.is_distinct => Value::text(
+                values
+                    .filter_map(Value::as_text)
+                    .unique()
+                    .join(&self.separator),
+            ),
             _ => Value::text(values.filter_map(Value::as_text).join(&self.separator)),
         })
     }
@@ -284,7 +316,10 @@ impl Accumulator {
     pub fn add_exact(&mut self, amount: i128, rows: i64) {
         if let Self::Exact { low, high, count } = self {
             let old = whole(*low, *high);
-            let sum = old.checked_add(amount).filter(|_| old != i128::MAX).unwrap_or(i128::MAX);
+            let sum = old
+                .checked_add(amount)
+                .filter(|_| old != i128::MAX)
+                .unwrap_or(i128::MAX);
             (*low, *high, *count) = (sum as u64, (sum >> 64) as i64, *count + rows);
         }
     }

@@ -13,8 +13,14 @@ use crate::functions::call;
 use crate::problem::{Result, invalid, unsupported};
 use crate::value::Value;
 
-const SPREADS: [&str; 6] =
-    ["VAR_POP", "VAR_SAMP", "VARIANCE", "STDDEV_POP", "STDDEV_SAMP", "STDDEV"];
+const SPREADS: [&str; 6] = [
+    "VAR_POP",
+    "VAR_SAMP",
+    "VARIANCE",
+    "STDDEV_POP",
+    "STDDEV_SAMP",
+    "STDDEV",
+];
 
 impl Binder<'_> {
     pub(super) fn function(
@@ -25,7 +31,10 @@ impl Binder<'_> {
     ) -> Result<Expr> {
         let name = name_parts(&function.name).join(".").to_uppercase();
         if self.shared.catalog.functions.contains(&name) {
-            return Err(unsupported(format!("the user-defined function {name}"), span));
+            return Err(unsupported(
+                format!("the user-defined function {name}"),
+                span,
+            ));
         }
         let unknown = || unsupported(format!("this call of {name}"), span);
         let (given, is_distinct) = match &function.args {
@@ -49,10 +58,20 @@ impl Binder<'_> {
             None => {}
         }
         if let Some(bound) = group_window_bound(&name, context) {
-            return Ok(Expr { span: span.clone(), ..bound });
+            return Ok(Expr {
+                span: span.clone(),
+                ..bound
+            });
         }
         let is_aggregate = Aggregator::named(&name).is_some() || SPREADS.contains(&name.as_str());
-        let inner = if is_aggregate { Context { pendings: None, ..context } } else { context };
+        let inner = if is_aggregate {
+            Context {
+                pendings: None,
+                ..context
+            }
+        } else {
+            context
+        };
         let takes_unit = matches!(name.as_str(), "TIMESTAMPADD" | "TIMESTAMPDIFF");
         let argument = |(index, argument): (usize, &FunctionArg)| match argument {
             FunctionArg::Unnamed(FunctionArgExpr::Wildcard) if name == "COUNT" => {
@@ -66,36 +85,58 @@ impl Binder<'_> {
             FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) => self.expr(expr, inner),
             _ => Err(unknown()),
         };
-        let mut arguments: Vec<Expr> =
-            given.iter().enumerate().map(argument).collect::<Result<_>>()?;
+        let mut arguments: Vec<Expr> = given
+            .iter()
+            .enumerate()
+            .map(argument)
+            .collect::<Result<_>>()?;
         if is_aggregate {
-            let filter =
-                function.filter.as_ref().map(|filter| self.boolean(filter, inner)).transpose()?;
+            let filter = function
+                .filter
+                .as_ref()
+                .map(|filter| self.boolean(filter, inner))
+                .transpose()?;
             let separator = match (&arguments[..], name.as_str()) {
                 ([_], _) => ",",
-                ([_, separator], "LISTAGG") => {
-                    separator.as_literal().and_then(Value::as_text).ok_or_else(unknown)?
-                }
+                ([_, separator], "LISTAGG") => separator
+                    .as_literal()
+                    .and_then(Value::as_text)
+                    .ok_or_else(unknown)?,
                 _ => return Err(unknown()),
             };
             let (separator, argument) = (separator.to_owned(), arguments.swap_remove(0));
-            let plain =
-                AggregateCall::plain(Aggregator::named(&name).unwrap_or(Aggregator::Sum), argument);
-            let template =
-                AggregateCall { is_distinct, filter, separator, span: span.clone(), ..plain };
+            let plain = AggregateCall::plain(
+                Aggregator::named(&name).unwrap_or(Aggregator::Sum),
+                argument,
+            );
+            let template = AggregateCall {
+                is_distinct,
+                filter,
+                separator,
+                span: span.clone(),
+                ..plain
+            };
             return match Aggregator::named(&name) {
                 Some(_) => aggregate(template, context),
                 None if is_distinct => Err(unknown()),
-                None => spread(&name, template, context, self.shared.config.is_before((2, 3))),
+                None => spread(
+                    &name,
+                    template,
+                    context,
+                    self.shared.config.is_before((2, 3)),
+                ),
             };
         }
         if is_distinct || function.filter.is_some() {
             return Err(unsupported(format!("the aggregate {name}"), span));
         }
         match (name.as_str(), arguments.len()) {
-            ("GROUPING" | "GROUPING_ID", 1..) if context.pendings.is_some() => {
-                Ok(Expr::new(Kind::Pending(Pending::Grouping), arguments, DataType::BigInt, span))
-            }
+            ("GROUPING" | "GROUPING_ID", 1..) if context.pendings.is_some() => Ok(Expr::new(
+                Kind::Pending(Pending::Grouping),
+                arguments,
+                DataType::BigInt,
+                span,
+            )),
             ("COALESCE", 1..) | ("IFNULL", 2) => {
                 let data_type = Expr::unify(arguments.iter_mut(), crate::types::common, span)?;
                 Ok(Expr::new(Kind::Coalesce, arguments, data_type, span))
@@ -103,27 +144,48 @@ impl Binder<'_> {
             ("IF", 3) => case(arguments, span),
             ("NULLIF", 2) => {
                 let first = arguments[0].clone();
-                case(vec![call("=", arguments, span)?, Expr::null(span), first], span)
+                case(
+                    vec![call("=", arguments, span)?, Expr::null(span), first],
+                    span,
+                )
             }
             _ => call(&name, arguments, span),
         }
     }
 
     fn row_number(&self, over: &ast::WindowSpec, context: Context, span: &Span) -> Result<Expr> {
-        let pendings =
-            context.pendings.ok_or_else(|| invalid("ROW_NUMBER cannot stand here", span))?;
-        let partition =
-            over.partition_by.iter().map(|key| self.expr(key, context)).collect::<Result<_>>()?;
-        let order =
-            over.order_by.iter().map(|key| self.sort_key(key, self.expr(&key.expr, context)?));
-        let ranking =
-            Ranking { partition, order: order.collect::<Result<_>>()?, span: span.clone() };
+        let pendings = context
+            .pendings
+            .ok_or_else(|| invalid("ROW_NUMBER cannot stand here", span))?;
+        let partition = over
+            .partition_by
+            .iter()
+            .map(|key| self.expr(key, context))
+            .collect::<Result<_>>()?;
+        let order = over
+            .order_by
+            .iter()
+            .map(|key| self.sort_key(key, self.expr(&key.expr, context)?));
+        let ranking = Ranking {
+            partition,
+            order: order.collect::<Result<_>>()?,
+            span: span.clone(),
+        };
         let mut pendings = pendings.borrow_mut();
-        if pendings.ranking.as_ref().is_some_and(|earlier| *earlier != ranking) {
+        if pendings
+            .ranking
+            .as_ref()
+            .is_some_and(|earlier| *earlier != ranking)
+        {
             return Err(unsupported("two rankings in one SELECT", span));
         }
         pendings.ranking = Some(ranking);
-        Ok(Expr::new(Kind::Pending(Pending::RowNumber), Vec::new(), DataType::BigInt, span))
+        Ok(Expr::new(
+            Kind::Pending(Pending::RowNumber),
+            Vec::new(),
+            DataType::BigInt,
+            span,
+        ))
     }
 }
 
@@ -131,23 +193,34 @@ impl Binder<'_> {
 fn group_window_bound(name: &str, context: Context) -> Option<Expr> {
     let (kind, bounds) = context.grouping?.window.as_ref()?;
     let suffix = name.strip_prefix(kind.name())?;
-    let index = ["_START", "_END", "_ROWTIME"].iter().position(|known| *known == suffix)?;
+    let index = ["_START", "_END", "_ROWTIME"]
+        .iter()
+        .position(|known| *known == suffix)?;
     Some(bounds[index].clone())
 }
 
 fn aggregate(mut call: AggregateCall, context: Context) -> Result<Expr> {
     let span = call.span.clone();
-    let pendings =
-        context.pendings.ok_or_else(|| invalid("an aggregate cannot stand here", &span))?;
+    let pendings = context
+        .pendings
+        .ok_or_else(|| invalid("an aggregate cannot stand here", &span))?;
     let argument = &call.argument.data_type;
     call.data_type = (call.function.result_type(argument))
         .ok_or_else(|| unsupported(format!("this aggregate of {argument}"), &span))?;
     let (calls, data_type) = (&mut pendings.borrow_mut().calls, call.data_type.clone());
-    let index = calls.iter().position(|known| *known == call).unwrap_or_else(|| {
-        calls.push(call);
-        calls.len() - 1
-    });
-    Ok(Expr::new(Kind::Pending(Pending::Aggregate(index)), Vec::new(), data_type, &span))
+    let index = calls
+        .iter()
+        .position(|known| *known == call)
+        .unwrap_or_else(|| {
+            calls.push(call);
+            calls.len() - 1
+        });
+    Ok(Expr::new(
+        Kind::Pending(Pending::Aggregate(index)),
+        Vec::new(),
+        data_type,
+        &span,
+    ))
 }
 
 /// A variance has the type of its argument, so that of integers is whole. Before 2.3, Flink also
@@ -158,15 +231,32 @@ fn spread(name: &str, template: AggregateCall, context: Context, from_sums: bool
     let result_type =
         result_type.ok_or_else(|| unsupported(format!("{name} of {}", x.data_type), span))?;
     let of = |function, argument| {
-        aggregate(AggregateCall { function, argument, ..template.clone() }, context)
+        aggregate(
+            AggregateCall {
+                function,
+                argument,
+                ..template.clone()
+            },
+            context,
+        )
     };
     let binary = |operator, a: &Expr, b: &Expr| call(operator, vec![a.clone(), b.clone()], span);
-    let x = x.clone().cast(if from_sums { &result_type } else { &DataType::Double })?;
+    let x = x.clone().cast(if from_sums {
+        &result_type
+    } else {
+        &DataType::Double
+    })?;
     let count = of(Aggregator::Count, x.clone())?;
     let spread = if from_sums {
-        let (sum, squares) =
-            (of(Aggregator::Sum, x.clone())?, of(Aggregator::Sum, binary("*", &x, &x)?)?);
-        binary("-", &squares, &binary("/", &binary("*", &sum, &sum)?, &count)?)?
+        let (sum, squares) = (
+            of(Aggregator::Sum, x.clone())?,
+            of(Aggregator::Sum, binary("*", &x, &x)?)?,
+        );
+        binary(
+            "-",
+            &squares,
+            &binary("/", &binary("*", &sum, &sum)?, &count)?,
+        )?
     } else {
         of(Aggregator::Spread, x)?
     };
@@ -174,12 +264,19 @@ fn spread(name: &str, template: AggregateCall, context: Context, from_sums: bool
     let divisor = match name.ends_with("_POP") {
         true => count,
         false => case(
-            vec![binary("=", &count, &one)?, Expr::null(span), binary("-", &count, &one)?],
+            vec![
+                binary("=", &count, &one)?,
+                Expr::null(span),
+                binary("-", &count, &one)?,
+            ],
             span,
         )?,
     };
     let variance = binary("/", &spread, &divisor)?;
-    let result =
-        if name.starts_with("STDDEV") { call("SQRT", vec![variance], span)? } else { variance };
+    let result = if name.starts_with("STDDEV") {
+        call("SQRT", vec![variance], span)?
+    } else {
+        variance
+    };
     result.cast(&result_type)
 }

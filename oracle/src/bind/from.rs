@@ -28,24 +28,33 @@ impl Binder<'_> {
         };
         rest.iter().try_fold(self.joined(first)?, |left, table| {
             let span = self.syntax.of(&table.relation);
-            self.join(left, self.joined(table)?, JoinKind::Inner, &JoinConstraint::None, &span)
+            self.join(
+                left,
+                self.joined(table)?,
+                JoinKind::Inner,
+                &JoinConstraint::None,
+                &span,
+            )
         })
     }
 
     fn joined(&self, table: &ast::TableWithJoins) -> Result<Input> {
-        table.joins.iter().try_fold(self.factor(&table.relation)?, |left, join| {
-            let span = self.syntax.of(join);
-            let (kind, constraint) = match &join.join_operator {
-                JoinOperator::Join(on) | JoinOperator::Inner(on) | JoinOperator::CrossJoin(on) => {
-                    (JoinKind::Inner, on)
-                }
-                JoinOperator::Left(on) | JoinOperator::LeftOuter(on) => (JoinKind::Left, on),
-                JoinOperator::Right(on) | JoinOperator::RightOuter(on) => (JoinKind::Right, on),
-                JoinOperator::FullOuter(on) => (JoinKind::Full, on),
-                _ => return Err(unsupported("this kind of join", &span)),
-            };
-            self.join(left, self.factor(&join.relation)?, kind, constraint, &span)
-        })
+        table
+            .joins
+            .iter()
+            .try_fold(self.factor(&table.relation)?, |left, join| {
+                let span = self.syntax.of(join);
+                let (kind, constraint) = match &join.join_operator {
+                    JoinOperator::Join(on)
+                    | JoinOperator::Inner(on)
+                    | JoinOperator::CrossJoin(on) => (JoinKind::Inner, on),
+                    JoinOperator::Left(on) | JoinOperator::LeftOuter(on) => (JoinKind::Left, on),
+                    JoinOperator::Right(on) | JoinOperator::RightOuter(on) => (JoinKind::Right, on),
+                    JoinOperator::FullOuter(on) => (JoinKind::Full, on),
+                    _ => return Err(unsupported("this kind of join", &span)),
+                };
+                self.join(left, self.factor(&join.relation)?, kind, constraint, &span)
+            })
     }
 
     fn join(
@@ -75,22 +84,36 @@ impl Binder<'_> {
             JoinConstraint::UsingAlias(..) => return Err(unsupported("this kind of join", span)),
         };
         for (position, name) in shared.iter().enumerate() {
-            let mut pair =
-                vec![left_scope.resolve(&[name], span)?, right_scope.resolve(&[name], span)?];
+            let mut pair = vec![
+                left_scope.resolve(&[name], span)?,
+                right_scope.resolve(&[name], span)?,
+            ];
             conditions.push(functions::call("=", pair.clone(), span)?);
             let data_type = Expr::unify(pair.iter_mut(), crate::types::common, span)?;
             let expr = match kind {
                 JoinKind::Full => Expr::new(Kind::Coalesce, pair, data_type.clone(), span),
                 _ => pair.swap_remove(usize::from(kind == JoinKind::Right)),
             };
-            scope.entries.iter_mut().for_each(|entry| entry.is_hidden |= entry.slot.name == *name);
+            scope
+                .entries
+                .iter_mut()
+                .for_each(|entry| entry.is_hidden |= entry.slot.name == *name);
             let slot = crate::plan::Slot::plain(name, &data_type);
             scope.entries.insert(
                 position,
-                Entry { table: None, slot, expr, is_hidden: false, is_outer: false },
+                Entry {
+                    table: None,
+                    slot,
+                    expr,
+                    is_hidden: false,
+                    is_outer: false,
+                },
             );
         }
-        Ok((self.checked(Plan::join(&left, &right, kind, Expr::all(conditions), span))?, scope))
+        Ok((
+            self.checked(Plan::join(&left, &right, kind, Expr::all(conditions), span))?,
+            scope,
+        ))
     }
 
     fn factor(&self, factor: &TableFactor) -> Result<Input> {
@@ -108,9 +131,10 @@ impl Binder<'_> {
             } if with_hints.is_empty() => {
                 let (parts, span) = (name_parts(name), self.syntax.of(name));
                 match args {
-                    Some(call) => {
-                        (self.window_function(&parts.join("."), &call.args, true, &span)?, alias)
-                    }
+                    Some(call) => (
+                        self.window_function(&parts.join("."), &call.args, true, &span)?,
+                        alias,
+                    ),
                     None => {
                         own_name = parts.last().cloned();
                         (self.relation(&parts, &span)?, alias)
@@ -119,12 +143,21 @@ impl Binder<'_> {
             }
             TableFactor::TableFunction { expr, alias } => {
                 let (name, arguments) = plain_call(expr).ok_or_else(unknown)?;
-                (self.window_function(&name, arguments, false, &self.syntax.of(expr))?, alias)
+                (
+                    self.window_function(&name, arguments, false, &self.syntax.of(expr))?,
+                    alias,
+                )
             }
-            TableFactor::Derived { lateral: false, subquery, alias, sample: None } => {
-                (self.nested(|| self.query(subquery))?.plan, alias)
-            }
-            TableFactor::NestedJoin { table_with_joins, alias: None } => {
+            TableFactor::Derived {
+                lateral: false,
+                subquery,
+                alias,
+                sample: None,
+            } => (self.nested(|| self.query(subquery))?.plan, alias),
+            TableFactor::NestedJoin {
+                table_with_joins,
+                alias: None,
+            } => {
                 return self.nested(|| self.joined(table_with_joins));
             }
             _ => return Err(unknown()),
@@ -133,7 +166,10 @@ impl Binder<'_> {
             Some(alias) => self.renamed(plan, alias)?,
             None => plan,
         };
-        let name = alias.as_ref().map(|alias| alias.name.value.clone()).or(own_name);
+        let name = alias
+            .as_ref()
+            .map(|alias| alias.name.value.clone())
+            .or(own_name);
         let scope = Scope::of(&plan, name.as_deref(), &self.syntax.whole());
         Ok((plan, scope))
     }

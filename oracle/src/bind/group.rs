@@ -31,14 +31,22 @@ pub(super) struct Grouping {
 
 impl Grouping {
     pub fn of_all(span: &Span) -> Self {
-        Self { keys: Vec::new(), sets: vec![Vec::new()], window: None, span: span.clone() }
+        Self {
+            keys: Vec::new(),
+            sets: vec![Vec::new()],
+            window: None,
+            span: span.clone(),
+        }
     }
 
     fn index(&mut self, key: Expr) -> usize {
-        self.keys.iter().position(|known| *known == key).unwrap_or_else(|| {
-            self.keys.push(key);
-            self.keys.len() - 1
-        })
+        self.keys
+            .iter()
+            .position(|known| *known == key)
+            .unwrap_or_else(|| {
+                self.keys.push(key);
+                self.keys.len() - 1
+            })
     }
 }
 
@@ -67,8 +75,11 @@ impl Binder<'_> {
             }
         }
         if let Some(((kind, given), span)) = window {
-            let given: Vec<_> =
-                arguments(given).into_iter().flatten().map(|(_, expr)| expr).collect();
+            let given: Vec<_> = arguments(given)
+                .into_iter()
+                .flatten()
+                .map(|(_, expr)| expr)
+                .collect();
             let is_plain =
                 given.len() == 1 + kind.parameters().len() && kind != WindowKind::Cumulate;
             if !is_plain || grouping.sets.len() > 1 {
@@ -79,13 +90,23 @@ impl Binder<'_> {
                 is_group_window: true,
                 ..self.window(kind, plan, &time, &given[1..], &span)?
             });
-            let partition =
-                if kind == WindowKind::Session { grouping.keys.clone() } else { Vec::new() };
+            let partition = if kind == WindowKind::Session {
+                grouping.keys.clone()
+            } else {
+                Vec::new()
+            };
             let width = plan.width();
-            *plan = Plan::window(Windowing { input: Arc::clone(plan), window, time, partition });
+            *plan = Plan::window(Windowing {
+                input: Arc::clone(plan),
+                window,
+                time,
+                partition,
+            });
             let bounds = plan.columns(&span).split_off(width);
-            let indices: Vec<usize> =
-                bounds.iter().map(|bound| grouping.index(bound.clone())).collect();
+            let indices: Vec<usize> = bounds
+                .iter()
+                .map(|bound| grouping.index(bound.clone()))
+                .collect();
             grouping.sets[0].extend(indices);
             grouping.window = Some((kind, bounds));
         }
@@ -94,19 +115,28 @@ impl Binder<'_> {
 
     /// Each item multiplies the sets so far by its own.
     fn add_item(&self, grouping: &mut Grouping, item: &ast::Expr, scope: &Scope) -> Result<()> {
-        let too_many =
-            || unsupported(format!("over {MAX_SETS} grouping sets"), &self.syntax.of(item));
+        let too_many = || {
+            unsupported(
+                format!("over {MAX_SETS} grouping sets"),
+                &self.syntax.of(item),
+            )
+        };
         let mut indices = |keys: &[ast::Expr]| -> Result<Vec<usize>> {
-            keys.iter().map(|key| Ok(grouping.index(self.scalar(key, scope)?))).collect()
+            keys.iter()
+                .map(|key| Ok(grouping.index(self.scalar(key, scope)?)))
+                .collect()
         };
         let own: Vec<Vec<usize>> = match item {
             ast::Expr::GroupingSets(parts) | ast::Expr::Rollup(parts) | ast::Expr::Cube(parts) => {
-                let parts: Vec<_> =
-                    parts.iter().map(|keys| indices(keys)).collect::<Result<_>>()?;
+                let parts: Vec<_> = parts
+                    .iter()
+                    .map(|keys| indices(keys))
+                    .collect::<Result<_>>()?;
                 match item {
-                    ast::Expr::Rollup(_) => {
-                        (0..=parts.len()).rev().map(|count| parts[..count].concat()).collect()
-                    }
+                    ast::Expr::Rollup(_) => (0..=parts.len())
+                        .rev()
+                        .map(|count| parts[..count].concat())
+                        .collect(),
                     ast::Expr::Cube(_) => parts
                         .into_iter()
                         .powerset()
@@ -123,8 +153,9 @@ impl Binder<'_> {
             return Err(too_many());
         }
         let pairs = grouping.sets.iter().cartesian_product(&own);
-        grouping.sets =
-            pairs.map(|(a, b)| a.iter().chain(b).copied().sorted().dedup().collect()).collect();
+        grouping.sets = pairs
+            .map(|(a, b)| a.iter().chain(b).copied().sorted().dedup().collect())
+            .collect();
         Ok(())
     }
 
@@ -136,7 +167,12 @@ impl Binder<'_> {
         calls: Vec<AggregateCall>,
         users: impl Iterator<Item = &'a mut Expr>,
     ) -> Result<Arc<Plan>> {
-        let Grouping { keys: declared, sets, span, .. } = grouping;
+        let Grouping {
+            keys: declared,
+            sets,
+            span,
+            ..
+        } = grouping;
         let mut keys = declared.clone();
         if sets.len() > 1 {
             if !sets.iter().all_unique() {
@@ -148,15 +184,21 @@ impl Binder<'_> {
                     true => key.clone(),
                     false => Expr::literal(Value::Null, key.data_type.clone(), &key.span),
                 };
-                let own =
-                    declared.iter().enumerate().map(key).chain([Expr::int(number as i64, &span)]);
+                let own = declared
+                    .iter()
+                    .enumerate()
+                    .map(key)
+                    .chain([Expr::int(number as i64, &span)]);
                 input.columns(&span).into_iter().chain(own).collect()
             };
             let width = input.width();
             input = input.expand(sets.iter().enumerate().map(projection).collect());
             keys = (width..input.width())
                 .map(|index| {
-                    input.column(index, declared.get(index - width).map_or(&span, |key| &key.span))
+                    input.column(
+                        index,
+                        declared.get(index - width).map_or(&span, |key| &key.span),
+                    )
                 })
                 .collect();
         }
@@ -172,8 +214,11 @@ impl Binder<'_> {
                 }
                 (Kind::Column(_), _) => {
                     let name = part.span.text();
-                    Err(invalid(format!("`{name}` is neither grouped nor aggregated"), &part.span)
-                        .help(format!("add `{name}` to GROUP BY")))
+                    Err(invalid(
+                        format!("`{name}` is neither grouped nor aggregated"),
+                        &part.span,
+                    )
+                    .help(format!("add `{name}` to GROUP BY")))
                 }
                 _ => Ok(None),
             }
@@ -181,7 +226,12 @@ impl Binder<'_> {
         for user in users {
             *user = user.rewrite(&mut replace)?;
         }
-        Ok(Plan::aggregate(Aggregate { input, keys, calls, span }))
+        Ok(Plan::aggregate(Aggregate {
+            input,
+            keys,
+            calls,
+            span,
+        }))
     }
 }
 
@@ -198,10 +248,15 @@ fn grouping_value(call: &Expr, keys: &[Expr], sets: &[Vec<usize>]) -> Result<Exp
     for (number, set) in sets.iter().enumerate() {
         if number + 1 < sets.len() {
             let own = Expr::column(keys.len(), &DataType::Int, span);
-            branches.push(functions::call("=", vec![own, Expr::int(number as i64, span)], span)?);
+            branches.push(functions::call(
+                "=",
+                vec![own, Expr::int(number as i64, span)],
+                span,
+            )?);
         }
-        let bits =
-            indices.iter().fold(0i64, |bits, index| bits << 1 | i64::from(!set.contains(index)));
+        let bits = indices.iter().fold(0i64, |bits, index| {
+            bits << 1 | i64::from(!set.contains(index))
+        });
         branches.push(Expr::literal(Value::Int(bits), DataType::BigInt, span));
     }
     Ok(Expr::new(Kind::Case, branches, DataType::BigInt, span))

@@ -50,8 +50,18 @@ pub(crate) fn bind(
     tables: Vec<(String, Arc<Plan>)>,
     config: &Config,
 ) -> Result<Bound> {
-    let shared = Shared { catalog, config, depth: Cell::new(0), relations: RefCell::default() };
-    let binder = Binder { shared: &shared, namespace, syntax: Syntax(query), named: tables };
+    let shared = Shared {
+        catalog,
+        config,
+        depth: Cell::new(0),
+        relations: RefCell::default(),
+    };
+    let binder = Binder {
+        shared: &shared,
+        namespace,
+        syntax: Syntax(query),
+        named: tables,
+    };
     binder.query(&*binder.syntax.query()?)
 }
 
@@ -109,31 +119,50 @@ impl Binder<'_> {
         }
         for table in query.with.iter().flat_map(|with| &with.cte_tables) {
             let plan = binder.nested(|| binder.query(&table.query))?.plan;
-            binder.named.push((table.alias.name.value.clone(), self.renamed(plan, &table.alias)?));
+            binder.named.push((
+                table.alias.name.value.clone(),
+                self.renamed(plan, &table.alias)?,
+            ));
         }
         let order = match &query.order_by {
             None => &[][..],
-            Some(ast::OrderBy { kind: ast::OrderByKind::Expressions(keys), .. }) => keys,
+            Some(ast::OrderBy {
+                kind: ast::OrderByKind::Expressions(keys),
+                ..
+            }) => keys,
             Some(order) => return Err(unsupported("this order", &self.syntax.of(order))),
         };
-        let span =
-            query.order_by.as_ref().map_or_else(|| self.syntax.whole(), |o| self.syntax.of(o));
+        let span = query
+            .order_by
+            .as_ref()
+            .map_or_else(|| self.syntax.whole(), |o| self.syntax.of(o));
         let (plan, keys, width) = match &*query.body {
             SetExpr::Select(select) => binder.select(select, order)?,
             body => {
                 let plan = binder.body(body)?;
                 let keys = order.iter().map(|key| binder.output_key(key, &plan));
-                (Arc::clone(&plan), keys.collect::<Result<_>>()?, plan.width())
+                (
+                    Arc::clone(&plan),
+                    keys.collect::<Result<_>>()?,
+                    plan.width(),
+                )
             }
         };
         let order = |key: &SortKey| {
-            (key.expr.as_column().filter(|index| *index < width), key.direction, key.span.clone())
+            (
+                key.expr.as_column().filter(|index| *index < width),
+                key.direction,
+                key.span.clone(),
+            )
         };
         let order = keys.iter().map(order).collect();
         let plan = binder.limit(query, plan, keys, &span)?;
         let columns = plan.columns(&span).into_iter().take(width).collect();
         let slots = plan.slots[..width].to_vec();
-        Ok(Bound { plan: self.checked(plan.project_as(columns, slots))?, order })
+        Ok(Bound {
+            plan: self.checked(plan.project_as(columns, slots))?,
+            order,
+        })
     }
 
     /// `LIMIT` is a ranking of all rows.
@@ -146,23 +175,30 @@ impl Binder<'_> {
     ) -> Result<Arc<Plan>> {
         let (limit, offset) = match &query.limit_clause {
             None => (None, None),
-            Some(ast::LimitClause::LimitOffset { limit, offset, limit_by })
-                if limit_by.is_empty() =>
-            {
+            Some(ast::LimitClause::LimitOffset {
+                limit,
+                offset,
+                limit_by,
+            }) if limit_by.is_empty() => {
                 (limit.as_ref(), offset.as_ref().map(|offset| &offset.value))
             }
             Some(clause) => return Err(unsupported("this limit", &self.syntax.of(clause))),
         };
         let limit = match &query.fetch {
             None => limit,
-            Some(ast::Fetch { with_ties: false, percent: false, quantity: Some(count) }) => {
-                Some(count)
-            }
+            Some(ast::Fetch {
+                with_ties: false,
+                percent: false,
+                quantity: Some(count),
+            }) => Some(count),
             Some(_) => return Err(unsupported("this FETCH", span)),
         };
         if limit.is_none() && offset.is_none() {
             if self.is_streaming() && !order.is_empty() {
-                return Err(unsupported("ORDER BY without LIMIT in streaming mode", span));
+                return Err(unsupported(
+                    "ORDER BY without LIMIT in streaming mode",
+                    span,
+                ));
             }
             return Ok(input);
         }
@@ -174,9 +210,13 @@ impl Binder<'_> {
                 .ok_or_else(|| invalid("this must be a whole number", &count.span))
         };
         let skipped = offset.map_or(Ok(0), count)?;
-        let last =
-            limit.map(count).transpose()?.map(|limit| limit.saturating_add(skipped).max(0) as u64);
-        let span = limit.or(offset).map_or_else(|| span.clone(), |expr| self.syntax.of(expr));
+        let last = limit
+            .map(count)
+            .transpose()?
+            .map(|limit| limit.saturating_add(skipped).max(0) as u64);
+        let span = limit
+            .or(offset)
+            .map_or_else(|| span.clone(), |expr| self.syntax.of(expr));
         let width = input.width();
         let rank = Rank {
             input,
@@ -191,7 +231,11 @@ impl Binder<'_> {
             return Ok(ranked);
         }
         let place = ranked.column(width, &span);
-        Ok(ranked.filter(functions::call(">", vec![place, Expr::int(skipped, &span)], &span)?))
+        Ok(ranked.filter(functions::call(
+            ">",
+            vec![place, Expr::int(skipped, &span)],
+            &span,
+        )?))
     }
 
     fn body(&self, body: &SetExpr) -> Result<Arc<Plan>> {
@@ -199,7 +243,12 @@ impl Binder<'_> {
             SetExpr::Select(select) => Ok(self.select(select, &[])?.0),
             SetExpr::Query(query) => Ok(self.query(query)?.plan),
             SetExpr::Values(values) => self.values(values),
-            SetExpr::SetOperation { left, op, set_quantifier, right } => {
+            SetExpr::SetOperation {
+                left,
+                op,
+                set_quantifier,
+                right,
+            } => {
                 let inputs = [self.body(left)?, self.body(right)?];
                 self.set_operation(inputs, *op, *set_quantifier, &self.syntax.of(&**right))
             }
@@ -243,8 +292,11 @@ impl Binder<'_> {
             }
             (_, SetQuantifier::None | SetQuantifier::Distinct) => {
                 // Groups both sides together, and looks at which of them each group has.
-                let both =
-                    Plan::union([0, 1].map(|i| side(i, Some(Expr::int(i as i64, span)))).into());
+                let both = Plan::union(
+                    [0, 1]
+                        .map(|i| side(i, Some(Expr::int(i as i64, span))))
+                        .into(),
+                );
                 let mut keys = known_columns(&both, span)?;
                 let tag = keys.remove(keys.len() - 1);
                 let calls = [Aggregator::Min, Aggregator::Max]
@@ -275,8 +327,11 @@ impl Binder<'_> {
     fn values(&self, values: &ast::Values) -> Result<Arc<Plan>> {
         let span = self.syntax.of(values);
         let row = |row: &[ast::Expr]| row.iter().map(|cell| self.constant(cell)).collect();
-        let mut rows: Vec<Vec<Expr>> =
-            values.rows.iter().map(|cells| row(&cells.content)).collect::<Result<_>>()?;
+        let mut rows: Vec<Vec<Expr>> = values
+            .rows
+            .iter()
+            .map(|cells| row(&cells.content))
+            .collect::<Result<_>>()?;
         let width = rows.first().map_or(0, Vec::len);
         if rows.iter().any(|row| row.len() != width) {
             return Err(invalid("the rows of VALUES differ in length", &span));
@@ -292,15 +347,27 @@ impl Binder<'_> {
         }
         let (mut table, mut scalars) = (Rows::new(width), Scalars::new(self.shared.config.zone));
         for row in rows {
-            table.push(scalars.all(&row, &Batch::unit())?.iter().map(|column| column.value(0)));
+            table.push(
+                scalars
+                    .all(&row, &Batch::unit())?
+                    .iter()
+                    .map(|column| column.value(0)),
+            );
         }
-        Ok(Plan::new(Node::Values(Arc::new(table)), slots, Updates::Never))
+        Ok(Plan::new(
+            Node::Values(Arc::new(table)),
+            slots,
+            Updates::Never,
+        ))
     }
 
     /// Applies the column names of `AS t (a, b)`.
     fn renamed(&self, plan: Arc<Plan>, alias: &ast::TableAlias) -> Result<Arc<Plan>> {
-        let names: Vec<String> =
-            alias.columns.iter().map(|column| column.name.value.clone()).collect();
+        let names: Vec<String> = alias
+            .columns
+            .iter()
+            .map(|column| column.name.value.clone())
+            .collect();
         with_names(plan, &names, &self.syntax.at(alias.name.span))
     }
 }
@@ -312,7 +379,10 @@ fn with_names(plan: Arc<Plan>, names: &[String], span: &Span) -> Result<Arc<Plan
             Ok(plan.project(names.iter().cloned().zip(plan.columns(span)).collect()))
         }
         count => Err(invalid(
-            format!("the query gives {} columns, where {count} are named", plan.width()),
+            format!(
+                "the query gives {} columns, where {count} are named",
+                plan.width()
+            ),
             span,
         )),
     }
@@ -333,5 +403,10 @@ pub(crate) fn known_columns(plan: &Plan, span: &Span) -> Result<Vec<Expr>> {
 
 fn distinct(input: Arc<Plan>, span: &Span) -> Result<Arc<Plan>> {
     let keys = known_columns(&input, span)?;
-    Ok(Plan::aggregate(Aggregate { input, keys, calls: Vec::new(), span: span.clone() }))
+    Ok(Plan::aggregate(Aggregate {
+        input,
+        keys,
+        calls: Vec::new(),
+        span: span.clone(),
+    }))
 }

@@ -55,7 +55,14 @@ pub(super) fn operands<'a>(expr: &'a ast::Expr, operator: &BinaryOperator) -> Ve
 
 impl Binder<'_> {
     pub(super) fn scalar(&self, expr: &ast::Expr, scope: &Scope) -> Result<Expr> {
-        self.expr(expr, Context { scope, pendings: None, grouping: None })
+        self.expr(
+            expr,
+            Context {
+                scope,
+                pendings: None,
+                grouping: None,
+            },
+        )
     }
 
     pub(super) fn constant(&self, expr: &ast::Expr) -> Result<Expr> {
@@ -63,7 +70,14 @@ impl Binder<'_> {
     }
 
     pub(super) fn condition(&self, expr: &ast::Expr, scope: &Scope) -> Result<Expr> {
-        self.boolean(expr, Context { scope, pendings: None, grouping: None })
+        self.boolean(
+            expr,
+            Context {
+                scope,
+                pendings: None,
+                grouping: None,
+            },
+        )
     }
 
     pub(super) fn boolean(&self, expr: &ast::Expr, context: Context) -> Result<Expr> {
@@ -88,14 +102,25 @@ impl Binder<'_> {
         let bind = |expr: &ast::Expr| self.expr(expr, context);
         let span = || self.syntax.of(node);
         let test = |name: &str, operands: &[&ast::Expr], is_negated: bool| {
-            let operands = operands.iter().map(|operand| bind(operand)).collect::<Result<_>>()?;
+            let operands = operands
+                .iter()
+                .map(|operand| bind(operand))
+                .collect::<Result<_>>()?;
             negated(call(name, operands, &span())?, is_negated)
         };
         match node {
-            ast::Expr::BinaryOp { op: op @ (BinaryOperator::And | BinaryOperator::Or), .. } => {
-                let all =
-                    operands(node, op).into_iter().map(|operand| self.boolean(operand, context));
-                let kind = if *op == BinaryOperator::And { Kind::And } else { Kind::Or };
+            ast::Expr::BinaryOp {
+                op: op @ (BinaryOperator::And | BinaryOperator::Or),
+                ..
+            } => {
+                let all = operands(node, op)
+                    .into_iter()
+                    .map(|operand| self.boolean(operand, context));
+                let kind = if *op == BinaryOperator::And {
+                    Kind::And
+                } else {
+                    Kind::Or
+                };
                 Ok(connective(kind, all.collect::<Result<_>>()?))
             }
             ast::Expr::BinaryOp { left, op, right } => {
@@ -130,17 +155,40 @@ impl Binder<'_> {
             }
             ast::Expr::IsDistinctFrom(a, b) => test("not-distinct", &[a, b], true),
             ast::Expr::IsNotDistinctFrom(a, b) => test("not-distinct", &[a, b], false),
-            ast::Expr::Like { negated, any: false, expr, pattern, escape_char }
-            | ast::Expr::SimilarTo { negated, expr, pattern, escape_char } => {
-                let operands: Vec<&ast::Expr> =
-                    [expr, pattern].into_iter().chain(escape_char).map(|e| &**e).collect();
+            ast::Expr::Like {
+                negated,
+                any: false,
+                expr,
+                pattern,
+                escape_char,
+            }
+            | ast::Expr::SimilarTo {
+                negated,
+                expr,
+                pattern,
+                escape_char,
+            } => {
+                let operands: Vec<&ast::Expr> = [expr, pattern]
+                    .into_iter()
+                    .chain(escape_char)
+                    .map(|e| &**e)
+                    .collect();
                 test(
-                    if matches!(node, ast::Expr::Like { .. }) { "like" } else { "similar" },
+                    if matches!(node, ast::Expr::Like { .. }) {
+                        "like"
+                    } else {
+                        "similar"
+                    },
                     &operands,
                     *negated,
                 )
             }
-            ast::Expr::Between { expr, negated: is_negated, low, high } => {
+            ast::Expr::Between {
+                expr,
+                negated: is_negated,
+                low,
+                high,
+            } => {
                 let (operand, low, high) = (bind(expr)?, bind(low)?, bind(high)?);
                 let span = operand.span.to(&high.span);
                 let bounds = vec![
@@ -149,13 +197,20 @@ impl Binder<'_> {
                 ];
                 negated(connective(Kind::And, bounds), *is_negated)
             }
-            ast::Expr::In { expr, target: InTarget::List(list), negated: is_negated, .. }
-                if !list.is_empty() =>
-            {
+            ast::Expr::In {
+                expr,
+                target: InTarget::List(list),
+                negated: is_negated,
+                ..
+            } if !list.is_empty() => {
                 let (operand, span) = (bind(expr)?, span());
-                let tests =
-                    list.iter().map(|item| call("=", vec![operand.clone(), bind(item)?], &span));
-                negated(connective(Kind::Or, tests.collect::<Result<_>>()?), *is_negated)
+                let tests = list
+                    .iter()
+                    .map(|item| call("=", vec![operand.clone(), bind(item)?], &span));
+                negated(
+                    connective(Kind::Or, tests.collect::<Result<_>>()?),
+                    *is_negated,
+                )
             }
             _ => self.primary(node, context),
         }
@@ -168,22 +223,35 @@ impl Binder<'_> {
             Expr::text(&field.to_string().to_uppercase(), span)
         };
         let special = |name: &str, first: &ast::Expr, operands: &[Option<&ast::Expr>]| {
-            let operands =
-                operands.iter().flatten().map(|operand| bind(operand)).collect::<Result<_>>()?;
+            let operands = operands
+                .iter()
+                .flatten()
+                .map(|operand| bind(operand))
+                .collect::<Result<_>>()?;
             call(name, operands, &self.syntax.call_around(first))
         };
         match node {
             ast::Expr::Nested(inner) => bind(inner),
             ast::Expr::Identifier(name) => {
                 let upper = name.value.to_uppercase();
-                context.scope.resolve(&[&name.value], &span()).or_else(|error| {
-                    let is_function = name.quote_style.is_none()
-                        && (upper == "PI" || functions::is_unrepeatable(&upper));
-                    if is_function { call(&upper, Vec::new(), &span()) } else { Err(error) }
-                })
+                context
+                    .scope
+                    .resolve(&[&name.value], &span())
+                    .or_else(|error| {
+                        let is_function = name.quote_style.is_none()
+                            && (upper == "PI" || functions::is_unrepeatable(&upper));
+                        if is_function {
+                            call(&upper, Vec::new(), &span())
+                        } else {
+                            Err(error)
+                        }
+                    })
             }
             ast::Expr::CompoundIdentifier(parts) => context.scope.resolve(
-                &parts.iter().map(|part| part.value.as_str()).collect::<Vec<_>>(),
+                &parts
+                    .iter()
+                    .map(|part| part.value.as_str())
+                    .collect::<Vec<_>>(),
                 &span(),
             ),
             ast::Expr::CompoundFieldAccess { root, access_chain } => {
@@ -203,7 +271,12 @@ impl Binder<'_> {
                     .ok_or_else(|| unsupported("this type", &span))?;
                 functions::cast(operand, &target, *kind == ast::CastKind::TryCast, &span)
             }
-            ast::Expr::Case { operand, conditions, else_result, .. } => {
+            ast::Expr::Case {
+                operand,
+                conditions,
+                else_result,
+                ..
+            } => {
                 let operand = operand.as_deref().map(bind).transpose()?;
                 let mut branches = Vec::new();
                 for branch in conditions {
@@ -215,16 +288,25 @@ impl Binder<'_> {
                     });
                     branches.push(bind(&branch.result)?);
                 }
-                branches
-                    .push(else_result.as_deref().map_or_else(|| Ok(Expr::null(&span())), bind)?);
+                branches.push(
+                    else_result
+                        .as_deref()
+                        .map_or_else(|| Ok(Expr::null(&span())), bind)?,
+                );
                 case(branches, &span())
             }
             ast::Expr::Extract { field, expr, .. } => {
                 let span = self.syntax.call_around(&**expr);
                 call("extract", vec![unit(field, &span), bind(expr)?], &span)
             }
-            ast::Expr::Floor { expr, field: CeilFloorKind::DateTimeField(field) }
-            | ast::Expr::Ceil { expr, field: CeilFloorKind::DateTimeField(field) } => {
+            ast::Expr::Floor {
+                expr,
+                field: CeilFloorKind::DateTimeField(field),
+            }
+            | ast::Expr::Ceil {
+                expr,
+                field: CeilFloorKind::DateTimeField(field),
+            } => {
                 let names = if matches!(node, ast::Expr::Floor { .. }) {
                     ["FLOOR", "floor-to"]
                 } else {
@@ -239,15 +321,37 @@ impl Binder<'_> {
             ast::Expr::Position { expr, r#in } => {
                 special("LOCATE", expr, &[Some(expr), Some(r#in)])
             }
-            ast::Expr::Substring { expr, substring_from: Some(start), substring_for, .. } => {
-                special("SUBSTRING", expr, &[Some(expr), Some(start), substring_for.as_deref()])
-            }
-            ast::Expr::Overlay { expr, overlay_what, overlay_from, overlay_for } => special(
+            ast::Expr::Substring {
+                expr,
+                substring_from: Some(start),
+                substring_for,
+                ..
+            } => special(
+                "SUBSTRING",
+                expr,
+                &[Some(expr), Some(start), substring_for.as_deref()],
+            ),
+            ast::Expr::Overlay {
+                expr,
+                overlay_what,
+                overlay_from,
+                overlay_for,
+            } => special(
                 "overlay",
                 expr,
-                &[Some(expr), Some(overlay_what), Some(overlay_from), overlay_for.as_deref()],
+                &[
+                    Some(expr),
+                    Some(overlay_what),
+                    Some(overlay_from),
+                    overlay_for.as_deref(),
+                ],
             ),
-            ast::Expr::Trim { trim_where, trim_what, expr, trim_characters: None } => {
+            ast::Expr::Trim {
+                trim_where,
+                trim_what,
+                expr,
+                trim_characters: None,
+            } => {
                 let name = match trim_where {
                     Some(ast::TrimWhereField::Leading) => "LTRIM",
                     Some(ast::TrimWhereField::Trailing) => "RTRIM",
@@ -291,10 +395,14 @@ impl Binder<'_> {
         };
         let (mut expr, chain) = match root {
             ast::Expr::Identifier(first) => {
-                let parts: Vec<_> =
-                    std::iter::once(first.clone()).chain(chain.iter().map_while(name)).collect();
+                let parts: Vec<_> = std::iter::once(first.clone())
+                    .chain(chain.iter().map_while(name))
+                    .collect();
                 let rest = &chain[parts.len() - 1..];
-                (self.expr(&ast::Expr::CompoundIdentifier(parts), context)?, rest)
+                (
+                    self.expr(&ast::Expr::CompoundIdentifier(parts), context)?,
+                    rest,
+                )
             }
             _ => (self.expr(root, context)?, chain),
         };
@@ -314,15 +422,20 @@ impl Binder<'_> {
 fn as_boolean(expr: Expr) -> Result<Expr> {
     match expr.data_type {
         DataType::Boolean | DataType::Null => expr.cast(&DataType::Boolean),
-        _ => {
-            Err(invalid(format!("a condition must be BOOLEAN, not {}", expr.data_type), &expr.span))
-        }
+        _ => Err(invalid(
+            format!("a condition must be BOOLEAN, not {}", expr.data_type),
+            &expr.span,
+        )),
     }
 }
 
 fn negated(expr: Expr, is_negated: bool) -> Result<Expr> {
     let span = expr.span.clone();
-    if is_negated { call("not", vec![expr], &span) } else { Ok(expr) }
+    if is_negated {
+        call("not", vec![expr], &span)
+    } else {
+        Ok(expr)
+    }
 }
 
 fn connective(kind: Kind, operands: Vec<Expr>) -> Expr {
@@ -334,12 +447,18 @@ fn connective(kind: Kind, operands: Vec<Expr>) -> Expr {
 pub(super) fn case(branches: Vec<Expr>, span: &Span) -> Result<Expr> {
     let last = branches.len() - 1;
     let is_value = |index: usize| index % 2 == 1 || index == last;
-    let checked = branches
-        .into_iter()
-        .enumerate()
-        .map(|(i, expr)| if is_value(i) { Ok(expr) } else { as_boolean(expr) });
+    let checked = branches.into_iter().enumerate().map(|(i, expr)| {
+        if is_value(i) {
+            Ok(expr)
+        } else {
+            as_boolean(expr)
+        }
+    });
     let mut branches: Vec<Expr> = checked.collect::<Result<_>>()?;
-    let values = branches.iter_mut().enumerate().filter(|(index, _)| is_value(*index));
+    let values = branches
+        .iter_mut()
+        .enumerate()
+        .filter(|(index, _)| is_value(*index));
     let data_type = Expr::unify(values.map(|(_, value)| value), crate::types::planned, span)?;
     Ok(Expr::new(Kind::Case, branches, data_type, span))
 }

@@ -33,20 +33,34 @@ impl Scope {
             is_hidden: false,
             is_outer: false,
         };
-        Self { entries: plan.slots.iter().zip(plan.columns(span)).map(entry).collect() }
+        Self {
+            entries: plan
+                .slots
+                .iter()
+                .zip(plan.columns(span))
+                .map(entry)
+                .collect(),
+        }
     }
 
     /// Adds the scope of an input whose columns start at `base`.
     pub fn and(mut self, other: Self, base: usize) -> Self {
-        let moved =
-            |entry: Entry| Entry { expr: entry.expr.renumber(|index| index + base), ..entry };
+        let moved = |entry: Entry| Entry {
+            expr: entry.expr.renumber(|index| index + base),
+            ..entry
+        };
         self.entries.extend(other.entries.into_iter().map(moved));
         self
     }
 
     pub fn as_outer(&self) -> Self {
-        let outer = |entry: &Entry| Entry { is_outer: true, ..entry.clone() };
-        Self { entries: self.entries.iter().map(outer).collect() }
+        let outer = |entry: &Entry| Entry {
+            is_outer: true,
+            ..entry.clone()
+        };
+        Self {
+            entries: self.entries.iter().map(outer).collect(),
+        }
     }
 
     /// What `*` or `table.*` stands for.
@@ -59,8 +73,9 @@ impl Scope {
 
     fn find(&self, table: Option<&str>, name: &str, span: &Span) -> Result<Option<Entry>> {
         for is_outer in [false, true] {
-            let mut found =
-                self.all(table).filter(|e| e.is_outer == is_outer && e.slot.name == name);
+            let mut found = self
+                .all(table)
+                .filter(|e| e.is_outer == is_outer && e.slot.name == name);
             match (found.next(), found.next()) {
                 (Some(_), Some(_)) => {
                     return Err(invalid(format!("the column `{name}` is ambiguous"), span));
@@ -90,8 +105,13 @@ impl Scope {
         if let Role::Unknown(why) = &entry.slot.role {
             return Err((**why).clone());
         }
-        let column = Expr { span: span.clone(), ..entry.expr };
-        let expr = fields.iter().try_fold(column, |row, name| field(row, name, span))?;
+        let column = Expr {
+            span: span.clone(),
+            ..entry.expr
+        };
+        let expr = fields
+            .iter()
+            .try_fold(column, |row, name| field(row, name, span))?;
         match crate::types::is_modelled(&expr.data_type) {
             true => Ok(expr),
             false => Err(unsupported(format!("the type {}", expr.data_type), span)),
@@ -100,7 +120,11 @@ impl Scope {
 }
 
 pub(super) fn field(row: Expr, name: &str, span: &Span) -> Result<Expr> {
-    let fields = if let DataType::Row(fields) = &row.data_type { &fields[..] } else { &[] };
+    let fields = if let DataType::Row(fields) = &row.data_type {
+        &fields[..]
+    } else {
+        &[]
+    };
     let Some(index) = fields.iter().position(|field| field.name == name) else {
         let missing = invalid(format!("there is no field `{name}`"), span);
         return Err(missing.suggest(name, fields.iter().map(|field| field.name.as_str())));

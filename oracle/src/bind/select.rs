@@ -31,8 +31,11 @@ impl Binder<'_> {
         }
         let grouping = self.grouping(&select.group_by, &mut plan, &scope)?;
         let pendings = RefCell::new(Pendings::default());
-        let context =
-            Context { scope: &scope, pendings: Some(&pendings), grouping: grouping.as_ref() };
+        let context = Context {
+            scope: &scope,
+            pendings: Some(&pendings),
+            grouping: grouping.as_ref(),
+        };
         let (names, mut columns) = self.projection(&select.projection, context, &span)?;
         let width = columns.len();
         let mut keys = Vec::new();
@@ -41,16 +44,22 @@ impl Binder<'_> {
                 Some(index) => index,
                 None => {
                     let expr = self.expr(&key.expr, context)?;
-                    columns.iter().position(|column| *column == expr).unwrap_or_else(|| {
-                        columns.push(expr);
-                        columns.len() - 1
-                    })
+                    columns
+                        .iter()
+                        .position(|column| *column == expr)
+                        .unwrap_or_else(|| {
+                            columns.push(expr);
+                            columns.len() - 1
+                        })
                 }
             };
             keys.push(self.sort_key(key, Expr::column(index, &columns[index].data_type, &span))?);
         }
-        let mut having =
-            select.having.as_ref().map(|having| self.boolean(having, context)).transpose()?;
+        let mut having = select
+            .having
+            .as_ref()
+            .map(|having| self.boolean(having, context))
+            .transpose()?;
         let mut qualify = select
             .qualify
             .as_ref()
@@ -64,7 +73,11 @@ impl Binder<'_> {
                     .iter_mut()
                     .chain(ranking.order.iter_mut().map(|key| &mut key.expr))
             });
-            let users = columns.iter_mut().chain(&mut having).chain(&mut qualify).chain(ranked_by);
+            let users = columns
+                .iter_mut()
+                .chain(&mut having)
+                .chain(&mut qualify)
+                .chain(ranked_by);
             plan = self.group(
                 plan,
                 grouping.unwrap_or_else(|| Grouping::of_all(&span)),
@@ -79,15 +92,24 @@ impl Binder<'_> {
             let place = Expr::column(plan.width(), &DataType::BigInt, &ranking.span);
             let (partition, order, span) = (ranking.partition, ranking.order, ranking.span);
             plan = Plan::rank(
-                Rank { input: plan, partition, order, limit: None, limit_span: span.clone(), span },
+                Rank {
+                    input: plan,
+                    partition,
+                    order,
+                    limit: None,
+                    limit_span: span.clone(),
+                    span,
+                },
                 "ROW_NUMBER()",
             );
             for expr in columns.iter_mut().chain(&mut qualify) {
                 *expr = expr.rewrite(&mut |part| {
-                    Result::<_>::Ok(
-                        (part.kind == Kind::Pending(Pending::RowNumber))
-                            .then(|| Expr { span: part.span.clone(), ..place.clone() }),
-                    )
+                    Result::<_>::Ok((part.kind == Kind::Pending(Pending::RowNumber)).then(|| {
+                        Expr {
+                            span: part.span.clone(),
+                            ..place.clone()
+                        }
+                    }))
                 })?;
             }
         }
@@ -120,7 +142,11 @@ impl Binder<'_> {
             && select.named_window.is_empty()
             && !select.projection.is_empty()
             && !matches!(select.distinct, Some(ast::Distinct::On(_)));
-        if is_plain { Ok(()) } else { Err(unsupported("a clause of this SELECT", span)) }
+        if is_plain {
+            Ok(())
+        } else {
+            Err(unsupported("a clause of this SELECT", span))
+        }
     }
 
     fn projection(
@@ -136,9 +162,21 @@ impl Binder<'_> {
                 let span = self.syntax.of(item);
                 let entries = context.scope.all(table).filter(|entry| !entry.is_outer);
                 let found: Vec<_> = entries
-                    .map(|e| (e.slot.name.clone(), Expr { span: span.clone(), ..e.expr.clone() }))
+                    .map(|e| {
+                        (
+                            e.slot.name.clone(),
+                            Expr {
+                                span: span.clone(),
+                                ..e.expr.clone()
+                            },
+                        )
+                    })
                     .collect();
-                if found.is_empty() { Err(unsupported("this `*`", &span)) } else { Ok(found) }
+                if found.is_empty() {
+                    Err(unsupported("this `*`", &span))
+                } else {
+                    Ok(found)
+                }
             };
             let found = match item {
                 SelectItem::ExprWithAlias { expr, alias } => {
@@ -175,14 +213,25 @@ impl Binder<'_> {
         columns: &[Expr],
     ) -> Result<Expr> {
         let mut scope = context.scope.as_outer();
-        scope.entries.extend(names.iter().zip(columns).map(|(name, expr)| super::scope::Entry {
-            table: None,
-            slot: crate::plan::Slot::plain(name, &expr.data_type),
-            expr: expr.clone(),
-            is_hidden: false,
-            is_outer: false,
-        }));
-        self.boolean(condition, Context { scope: &scope, ..context })
+        scope.entries.extend(
+            names
+                .iter()
+                .zip(columns)
+                .map(|(name, expr)| super::scope::Entry {
+                    table: None,
+                    slot: crate::plan::Slot::plain(name, &expr.data_type),
+                    expr: expr.clone(),
+                    is_hidden: false,
+                    is_outer: false,
+                }),
+        );
+        self.boolean(
+            condition,
+            Context {
+                scope: &scope,
+                ..context
+            },
+        )
     }
 
     /// A key of the `ORDER BY` after a set operation.
@@ -203,10 +252,20 @@ impl Binder<'_> {
             ref sort => *sort == Some(ast::OrderBySort::Desc),
         };
         if matches!(expr.data_type, DataType::Row(_) | DataType::Array(_)) {
-            return Err(unsupported(format!("an order by {}", expr.data_type), &span));
+            return Err(unsupported(
+                format!("an order by {}", expr.data_type),
+                &span,
+            ));
         }
         let nulls_first = key.options.nulls_first.unwrap_or(!descending);
-        Ok(SortKey { expr, direction: Direction { descending, nulls_first }, span })
+        Ok(SortKey {
+            expr,
+            direction: Direction {
+                descending,
+                nulls_first,
+            },
+            span,
+        })
     }
 }
 
@@ -223,9 +282,12 @@ fn own_name(expr: &ast::Expr) -> Option<String> {
 fn output_index(key: &ast::Expr, names: &[String]) -> Option<usize> {
     match key {
         ast::Expr::Identifier(name) => names.iter().position(|known| *known == name.value),
-        ast::Expr::Value(_) => {
-            key.to_string().parse::<usize>().ok()?.checked_sub(1).filter(|i| *i < names.len())
-        }
+        ast::Expr::Value(_) => key
+            .to_string()
+            .parse::<usize>()
+            .ok()?
+            .checked_sub(1)
+            .filter(|i| *i < names.len()),
         _ => None,
     }
 }

@@ -22,15 +22,28 @@ struct Membership<'a> {
 fn membership(expr: &ast::Expr) -> Option<Membership<'_>> {
     match expr {
         ast::Expr::Nested(inner) => membership(inner),
-        ast::Expr::UnaryOp { op: UnaryOperator::Not, expr } => {
-            membership(expr).map(|inner| Membership { is_negated: !inner.is_negated, ..inner })
-        }
-        ast::Expr::Exists { subquery, negated } => {
-            Some(Membership { operand: None, query: subquery, is_negated: *negated })
-        }
-        ast::Expr::In { expr, target: InTarget::Subquery(query), negated, .. } => {
-            Some(Membership { operand: Some(expr), query, is_negated: *negated })
-        }
+        ast::Expr::UnaryOp {
+            op: UnaryOperator::Not,
+            expr,
+        } => membership(expr).map(|inner| Membership {
+            is_negated: !inner.is_negated,
+            ..inner
+        }),
+        ast::Expr::Exists { subquery, negated } => Some(Membership {
+            operand: None,
+            query: subquery,
+            is_negated: *negated,
+        }),
+        ast::Expr::In {
+            expr,
+            target: InTarget::Subquery(query),
+            negated,
+            ..
+        } => Some(Membership {
+            operand: Some(expr),
+            query,
+            is_negated: *negated,
+        }),
         _ => None,
     }
 }
@@ -52,9 +65,9 @@ impl Binder<'_> {
         if let Some(condition) = Expr::all(plain) {
             plan = plan.filter(condition);
         }
-        memberships
-            .iter()
-            .try_fold(plan, |plan, found| self.nested(|| self.semi_join(&plan, scope, found)))
+        memberships.iter().try_fold(plan, |plan, found| {
+            self.nested(|| self.semi_join(&plan, scope, found))
+        })
     }
 
     fn semi_join(&self, outer: &Arc<Plan>, scope: &Scope, found: &Membership) -> Result<Arc<Plan>> {
@@ -67,7 +80,10 @@ impl Binder<'_> {
                 let columns = known_columns(&bound.plan, &span)?;
                 (
                     bound.plan,
-                    columns.iter().map(|column| column.renumber(|i| i + base)).collect(),
+                    columns
+                        .iter()
+                        .map(|column| column.renumber(|i| i + base))
+                        .collect(),
                     Vec::new(),
                 )
             }
@@ -88,9 +104,15 @@ impl Binder<'_> {
                         columns.push(self.scalar(expr, &both)?);
                     }
                 }
-                let condition =
-                    select.selection.as_ref().map(|condition| self.condition(condition, &both));
-                (inner, columns, condition.transpose()?.map_or(Vec::new(), Expr::conjuncts))
+                let condition = select
+                    .selection
+                    .as_ref()
+                    .map(|condition| self.condition(condition, &both));
+                (
+                    inner,
+                    columns,
+                    condition.transpose()?.map_or(Vec::new(), Expr::conjuncts),
+                )
             }
         };
         if let Some(operand) = found.operand {
@@ -122,14 +144,26 @@ impl Binder<'_> {
                 });
             }
         }
-        let kind = if found.is_negated { JoinKind::Anti } else { JoinKind::Semi };
-        self.checked(Plan::join(outer, &inner, kind, Expr::all(conditions), &span))
+        let kind = if found.is_negated {
+            JoinKind::Anti
+        } else {
+            JoinKind::Semi
+        };
+        self.checked(Plan::join(
+            outer,
+            &inner,
+            kind,
+            Expr::all(conditions),
+            &span,
+        ))
     }
 }
 
 /// A `SELECT … FROM … WHERE …` and no more.
 fn simple_select(query: &ast::Query) -> Option<&ast::Select> {
-    let SetExpr::Select(select) = &*query.body else { return None };
+    let SetExpr::Select(select) = &*query.body else {
+        return None;
+    };
     let is_ungrouped =
         matches!(&select.group_by, ast::GroupByExpr::Expressions(keys, _) if keys.is_empty());
     let is_whole = query.with.is_none() && query.limit_clause.is_none() && query.fetch.is_none();

@@ -45,7 +45,9 @@ impl Dialect for Flink {
         }
         let prefix = ast::Ident::with_span(parser.next_token().span, "TABLE");
         let mut table = || {
-            let mut parts = vec![ast::Expr::CompoundIdentifier(parser.parse_multipart_name()?)];
+            let mut parts = vec![ast::Expr::CompoundIdentifier(
+                parser.parse_multipart_name()?,
+            )];
             if parser.parse_keywords(&[Keyword::PARTITION, Keyword::BY]) {
                 match parser.parse_expr()? {
                     ast::Expr::Tuple(keys) => parts.extend(keys),
@@ -88,7 +90,10 @@ impl Syntax<'_> {
     fn parse<T>(self, parse: impl FnOnce(&mut Parser) -> Result<T, ParserError>) -> Result<T> {
         let tokens = self.0.iter().zip(1..).map(|(token, column)| {
             let at = Location::new(1, column);
-            Ok(TokenWithSpan::new(convert(token)?, tokenizer::Span::new(at, at)))
+            Ok(TokenWithSpan::new(
+                convert(token)?,
+                tokenizer::Span::new(at, at),
+            ))
         });
         let mut parser = Parser::new(&Flink)
             .with_recursion_limit(common::sql::MAX_NESTING * 4)
@@ -96,12 +101,16 @@ impl Syntax<'_> {
         let column = match parse(&mut parser) {
             Ok(parsed) if parser.peek_token().token == tokenizer::Token::EOF => return Ok(parsed),
             Ok(_) => Some(parser.peek_token().span.start.column as usize),
-            Err(error) => {
-                error.to_string().rsplit_once("Column: ").and_then(|(_, n)| n.parse().ok())
-            }
+            Err(error) => error
+                .to_string()
+                .rsplit_once("Column: ")
+                .and_then(|(_, n)| n.parse().ok()),
         };
         let token = column.and_then(|column: usize| self.0.get(column.wrapping_sub(1)));
-        Err(unsupported("this syntax", &token.map_or_else(|| self.whole(), |t| t.span.clone())))
+        Err(unsupported(
+            "this syntax",
+            &token.map_or_else(|| self.whole(), |t| t.span.clone()),
+        ))
     }
 
     pub fn whole(self) -> Span {
@@ -113,39 +122,63 @@ impl Syntax<'_> {
     }
 
     pub fn at(self, span: tokenizer::Span) -> Span {
-        self.indices(span).map_or_else(|| self.whole(), |(first, last)| self.balanced(first, last))
+        self.indices(span)
+            .map_or_else(|| self.whole(), |(first, last)| self.balanced(first, last))
     }
 
     /// The call that a node is the first argument of, as in `CAST(node AS …)`.
     pub fn call_around(self, node: &impl Spanned) -> Span {
-        let Some((first, last)) = self.indices(node.span()) else { return self.whole() };
-        let open = self.0[..first].iter().rposition(|token| token.is("(")).unwrap_or(first);
+        let Some((first, last)) = self.indices(node.span()) else {
+            return self.whole();
+        };
+        let open = self.0[..first]
+            .iter()
+            .rposition(|token| token.is("("))
+            .unwrap_or(first);
         self.balanced(open.saturating_sub(1), last)
     }
 
     /// From the last `keyword` before a node to its end.
     pub fn clause(self, keyword: &str, span: tokenizer::Span) -> Span {
-        let Some((first, last)) = self.indices(span) else { return self.whole() };
-        self.balanced(self.0[..first].iter().rposition(|t| t.is(keyword)).unwrap_or(first), last)
+        let Some((first, last)) = self.indices(span) else {
+            return self.whole();
+        };
+        self.balanced(
+            self.0[..first]
+                .iter()
+                .rposition(|t| t.is(keyword))
+                .unwrap_or(first),
+            last,
+        )
     }
 
     fn indices(self, span: tokenizer::Span) -> Option<(usize, usize)> {
-        let index =
-            |at: Location| (at.column as usize).checked_sub(1).filter(|i| *i < self.0.len());
-        index(span.start).zip(index(span.end)).filter(|(first, last)| first <= last)
+        let index = |at: Location| {
+            (at.column as usize)
+                .checked_sub(1)
+                .filter(|i| *i < self.0.len())
+        };
+        index(span.start)
+            .zip(index(span.end))
+            .filter(|(first, last)| first <= last)
     }
 
     /// sqlparser leaves keywords and closing brackets out of its spans.
     fn balanced(self, mut first: usize, mut last: usize) -> Span {
         let tokens = self.0;
         let is_any = |index: usize, words: &[&str]| {
-            tokens.get(index).is_some_and(|token| words.iter().any(|word| token.is(word)))
+            tokens
+                .get(index)
+                .is_some_and(|token| words.iter().any(|word| token.is(word)))
         };
         if tokens[last].kind == TokenKind::Text && is_any(last.wrapping_sub(1), &["INTERVAL"]) {
             last += if is_any(last + 2, &["TO"]) { 3 } else { 1 };
         }
         if tokens[first].kind == TokenKind::Text
-            && is_any(first.wrapping_sub(1), &["INTERVAL", "TIMESTAMP", "DATE", "TIME"])
+            && is_any(
+                first.wrapping_sub(1),
+                &["INTERVAL", "TIMESTAMP", "DATE", "TIME"],
+            )
         {
             first -= 1;
         }
@@ -180,8 +213,10 @@ fn convert(token: &Token) -> Result<tokenizer::Token> {
         TokenKind::Number => tokenizer::Token::Number(token.text.clone(), false),
         TokenKind::Hint => return Err(unsupported("a hint", &token.span)),
         TokenKind::Symbol => {
-            let symbol =
-                Tokenizer::new(&Flink, &token.text).tokenize().ok().and_then(|mut all| all.pop());
+            let symbol = Tokenizer::new(&Flink, &token.text)
+                .tokenize()
+                .ok()
+                .and_then(|mut all| all.pop());
             symbol.ok_or_else(|| unsupported("this syntax", &token.span))?
         }
     })
@@ -189,7 +224,10 @@ fn convert(token: &Token) -> Result<tokenizer::Token> {
 
 /// The parts of a name, if it is a plain one.
 pub(super) fn name_parts(name: &ast::ObjectName) -> Vec<String> {
-    name.0.iter().filter_map(|part| Some(part.as_ident()?.value.clone())).collect()
+    name.0
+        .iter()
+        .filter_map(|part| Some(part.as_ident()?.value.clone()))
+        .collect()
 }
 
 /// The arguments of a call, with their names where they have any.
@@ -198,7 +236,11 @@ pub(super) fn arguments(all: &[ast::FunctionArg]) -> Option<Vec<(Option<String>,
     use ast::FunctionArgExpr::Expr;
     let pairs = all.iter().map(|argument| match argument {
         Unnamed(Expr(expr)) => Some((None, expr)),
-        Named { name, arg: Expr(expr), .. } => Some((Some(name.value.to_lowercase()), expr)),
+        Named {
+            name,
+            arg: Expr(expr),
+            ..
+        } => Some((Some(name.value.to_lowercase()), expr)),
         _ => None,
     });
     pairs.collect()
@@ -206,7 +248,14 @@ pub(super) fn arguments(all: &[ast::FunctionArg]) -> Option<Vec<(Option<String>,
 
 /// The upper-case name and the arguments of a call such as `f(a, b)`.
 pub(super) fn plain_call(expr: &ast::Expr) -> Option<(String, &[ast::FunctionArg])> {
-    let ast::Expr::Function(function) = expr else { return None };
-    let ast::FunctionArguments::List(list) = &function.args else { return None };
-    Some((name_parts(&function.name).join(".").to_uppercase(), &list.args))
+    let ast::Expr::Function(function) = expr else {
+        return None;
+    };
+    let ast::FunctionArguments::List(list) = &function.args else {
+        return None;
+    };
+    Some((
+        name_parts(&function.name).join(".").to_uppercase(),
+        &list.args,
+    ))
 }

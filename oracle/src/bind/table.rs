@@ -23,16 +23,23 @@ impl Binder<'_> {
         }
         let Some(relation) = self.shared.catalog.find(self.namespace, parts) else {
             let name = parts.join(".");
-            let known =
-                self.shared.catalog.names().chain(self.named.iter().map(|(name, _)| name.as_str()));
+            let known = self
+                .shared
+                .catalog
+                .names()
+                .chain(self.named.iter().map(|(name, _)| name.as_str()));
             return Err(invalid(format!("there is no table `{name}`"), span).suggest(&name, known));
         };
         let address = match relation {
             Relation::Table(table) => Arc::as_ptr(table).addr(),
             Relation::View(view) => Arc::as_ptr(view).addr(),
         };
-        if let Some((_, plan)) =
-            self.shared.relations.borrow().iter().find(|known| known.0 == address)
+        if let Some((_, plan)) = self
+            .shared
+            .relations
+            .borrow()
+            .iter()
+            .find(|known| known.0 == address)
         {
             return Ok(Arc::clone(plan));
         }
@@ -41,27 +48,46 @@ impl Binder<'_> {
             Relation::View(view) => {
                 let (definition, namespace) = (&view.definition, &view.namespace);
                 let syntax = Syntax(&definition.query);
-                let binder = Binder { shared: self.shared, namespace, syntax, named: Vec::new() };
+                let binder = Binder {
+                    shared: self.shared,
+                    namespace,
+                    syntax,
+                    named: Vec::new(),
+                };
                 let plan = binder.nested(|| binder.query(&*syntax.query()?))?.plan;
                 with_names(plan, &definition.columns, &definition.name.span)?
             }
         };
-        self.shared.relations.borrow_mut().push((address, Arc::clone(&plan)));
+        self.shared
+            .relations
+            .borrow_mut()
+            .push((address, Arc::clone(&plan)));
         Ok(plan)
     }
 
     fn table(&self, table: &Table) -> Result<Arc<Plan>> {
         let (definition, span) = (&table.definition, &table.definition.name.span);
         let mut source = Source::new(table)?;
-        let stored = source.fields.iter().map(|field| Slot::plain(&field.name, &field.data_type));
-        let stored = Plan::new(Node::Values(Arc::default()), stored.collect(), Updates::Never);
+        let stored = source
+            .fields
+            .iter()
+            .map(|field| Slot::plain(&field.name, &field.data_type));
+        let stored = Plan::new(
+            Node::Values(Arc::default()),
+            stored.collect(),
+            Updates::Never,
+        );
         let stored_scope = Scope::of(&stored, None, span);
         let (mut columns, mut slots) = (Vec::new(), Vec::new());
         for column in &definition.columns {
             let span = &column.token.span;
             let expr = match &column.kind {
                 ColumnKind::Computed(tokens) => self.fragment(tokens, &stored_scope),
-                _ => match source.fields.iter().position(|field| field.name == column.name) {
+                _ => match source
+                    .fields
+                    .iter()
+                    .position(|field| field.name == column.name)
+                {
                     Some(index) => Ok(stored.column(index, span)),
                     None => Err(unsupported("a metadata column of a file", span)),
                 },
@@ -71,19 +97,32 @@ impl Binder<'_> {
                 Err(why) if cannot_judge(&why) => (Expr::null(span), Role::Unknown(Arc::new(why))),
                 Err(error) => return Err(error),
             };
-            slots.push(Slot { role, ..Slot::plain(&column.name, &expr.data_type) });
+            slots.push(Slot {
+                role,
+                ..Slot::plain(&column.name, &expr.data_type)
+            });
             columns.push(expr);
         }
-        if let Some(watermark) = definition.watermark.as_ref().filter(|_| self.is_streaming()) {
+        if let Some(watermark) = definition
+            .watermark
+            .as_ref()
+            .filter(|_| self.is_streaming())
+        {
             let declared = Plan::new(Node::Values(Arc::default()), slots.clone(), Updates::Never);
             let scope = Scope::of(&declared, None, span);
             let parts: Vec<&str> = watermark.column.parts.iter().map(String::as_str).collect();
             let time = scope.resolve(&parts, &watermark.column.span)?;
             let expr = self.fragment(&watermark.expression, &scope)?;
             let is_time = |expr: &Expr| {
-                matches!(expr.data_type, DataType::Timestamp(..=3) | DataType::TimestampLtz(..=3))
+                matches!(
+                    expr.data_type,
+                    DataType::Timestamp(..=3) | DataType::TimestampLtz(..=3)
+                )
             };
-            let Some(index) = time.as_column().filter(|_| is_time(&time) && is_time(&expr)) else {
+            let Some(index) = time
+                .as_column()
+                .filter(|_| is_time(&time) && is_time(&expr))
+            else {
                 return Err(invalid(
                     "a watermark needs a column of TIMESTAMP(3) or TIMESTAMP_LTZ(3)",
                     &watermark.span,
@@ -99,13 +138,21 @@ impl Binder<'_> {
                     .then_some(config.watermark_interval),
             });
         }
-        let scan = Plan::new(Node::Scan(Arc::new(source)), stored.slots.clone(), Updates::Never);
+        let scan = Plan::new(
+            Node::Scan(Arc::new(source)),
+            stored.slots.clone(),
+            Updates::Never,
+        );
         Ok(scan.project_as(columns, slots))
     }
 
     /// An expression of a `CREATE TABLE`.
     fn fragment(&self, tokens: &[Token], scope: &Scope) -> Result<Expr> {
-        let binder = Binder { syntax: Syntax(tokens), named: Vec::new(), ..*self };
+        let binder = Binder {
+            syntax: Syntax(tokens),
+            named: Vec::new(),
+            ..*self
+        };
         binder.scalar(&binder.syntax.expression()?, scope)
     }
 }

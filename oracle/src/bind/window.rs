@@ -32,24 +32,35 @@ impl Binder<'_> {
         let usage = || {
             let intervals = kind.parameters().join(", ");
             invalid(
-                format!("write {}(TABLE t, DESCRIPTOR(time column), {intervals})", kind.name()),
+                format!(
+                    "write {}(TABLE t, DESCRIPTOR(time column), {intervals})",
+                    kind.name()
+                ),
                 span,
             )
         };
         let offset = (kind != WindowKind::Session).then_some(&"offset");
-        let parameters: Vec<&str> =
-            ["data", "timecol"].iter().chain(kind.parameters()).chain(offset).copied().collect();
+        let parameters: Vec<&str> = ["data", "timecol"]
+            .iter()
+            .chain(kind.parameters())
+            .chain(offset)
+            .copied()
+            .collect();
         let mut ordered = vec![None; parameters.len()];
         for (position, (name, expr)) in arguments(given).ok_or_else(usage)?.into_iter().enumerate()
         {
-            let position = name
-                .map_or(Some(position), |name| parameters.iter().position(|known| *known == name));
-            *position.and_then(|position| ordered.get_mut(position)).ok_or_else(usage)? =
-                Some(expr);
+            let position = name.map_or(Some(position), |name| {
+                parameters.iter().position(|known| *known == name)
+            });
+            *position
+                .and_then(|position| ordered.get_mut(position))
+                .ok_or_else(usage)? = Some(expr);
         }
         let count = ordered.iter().flatten().count();
         let ordered: Vec<&ast::Expr> = ordered.into_iter().map_while(|expr| expr).collect();
-        let [data, descriptor, intervals @ ..] = &ordered[..] else { return Err(usage()) };
+        let [data, descriptor, intervals @ ..] = &ordered[..] else {
+            return Err(usage());
+        };
         if count != ordered.len() {
             return Err(usage());
         }
@@ -62,15 +73,24 @@ impl Binder<'_> {
             _ => return Err(usage()),
         };
         if kind != WindowKind::Session && !partition.is_empty() {
-            return Err(invalid("only SESSION takes PARTITION BY", &partition[0].span));
+            return Err(invalid(
+                "only SESSION takes PARTITION BY",
+                &partition[0].span,
+            ));
         }
         let named = plain_call(descriptor)
             .filter(|call| call.0 == "DESCRIPTOR")
             .and_then(|call| arguments(call.1));
-        let Some([(None, column)]) = named.as_deref() else { return Err(usage()) };
+        let Some([(None, column)]) = named.as_deref() else {
+            return Err(usage());
+        };
         let time = self.scalar(column, &Scope::of(&input, None, span))?;
         let added = ["window_start", "window_end", "window_time"];
-        if let Some(slot) = input.slots.iter().find(|slot| added.contains(&slot.name.as_str())) {
+        if let Some(slot) = input
+            .slots
+            .iter()
+            .find(|slot| added.contains(&slot.name.as_str()))
+        {
             return Err(unsupported(
                 format!("a window over a table that already has `{}`", slot.name),
                 span,
@@ -80,18 +100,28 @@ impl Binder<'_> {
             spelling: Spelling { is_bare },
             ..self.window(kind, &input, &time, intervals, span)?
         };
-        Ok(Plan::window(Windowing { input, window: Arc::new(window), time, partition }))
+        Ok(Plan::window(Windowing {
+            input,
+            window: Arc::new(window),
+            time,
+            partition,
+        }))
     }
 
     fn table_argument(&self, parts: &[ast::Expr]) -> Result<(Arc<Plan>, Vec<Expr>)> {
         let Some((table @ ast::Expr::CompoundIdentifier(name), keys)) = parts.split_first() else {
             return Err(unsupported("this table argument", &self.syntax.whole()));
         };
-        let (name, span): (Vec<_>, _) =
-            (name.iter().map(|part| part.value.clone()).collect(), self.syntax.of(table));
+        let (name, span): (Vec<_>, _) = (
+            name.iter().map(|part| part.value.clone()).collect(),
+            self.syntax.of(table),
+        );
         let input = self.relation(&name, &span)?;
         let scope = Scope::of(&input, name.last().map(String::as_str), &span);
-        let keys = keys.iter().map(|key| self.scalar(key, &scope)).collect::<Result<_>>()?;
+        let keys = keys
+            .iter()
+            .map(|key| self.scalar(key, &scope))
+            .collect::<Result<_>>()?;
         Ok((input, keys))
     }
 
@@ -107,7 +137,11 @@ impl Binder<'_> {
         let required = kind.parameters().len();
         if !(required..=required + 1).contains(&intervals.len()) {
             return Err(invalid(
-                format!("{} takes its {}", kind.name(), kind.parameters().join(" and ")),
+                format!(
+                    "{} takes its {}",
+                    kind.name(),
+                    kind.parameters().join(" and ")
+                ),
                 span,
             ));
         }
@@ -137,8 +171,10 @@ impl Binder<'_> {
                 span,
             ));
         }
-        let intervals: Vec<Expr> =
-            intervals.iter().map(|expr| self.constant(expr)).collect::<Result<_>>()?;
+        let intervals: Vec<Expr> = intervals
+            .iter()
+            .map(|expr| self.constant(expr))
+            .collect::<Result<_>>()?;
         let mut lengths = Vec::new();
         for (index, interval) in intervals.iter().enumerate() {
             let length = interval.as_literal().and_then(|value| value.as_int());
@@ -169,7 +205,10 @@ impl Binder<'_> {
                 .then_some(self.shared.config.zone),
             is_group_window: false,
             span: span.clone(),
-            intervals: intervals.into_iter().map(|interval| interval.span).collect(),
+            intervals: intervals
+                .into_iter()
+                .map(|interval| interval.span)
+                .collect(),
             spelling: Spelling { is_bare: false },
         };
         if window.copies() > MAX_COPIES {

@@ -50,10 +50,16 @@ impl Choices {
 
     /// The next way through, depth first. None after the last.
     pub fn next(&self) -> Option<Self> {
-        let last = self.given.iter().rposition(|(answer, options)| answer + 1 < *options)?;
+        let last = self
+            .given
+            .iter()
+            .rposition(|(answer, options)| answer + 1 < *options)?;
         let mut script: Vec<usize> = self.given[..=last].iter().map(|given| given.0).collect();
         script[last] += 1;
-        Some(Self { script, ..Self::default() })
+        Some(Self {
+            script,
+            ..Self::default()
+        })
     }
 
     /// The likeliest other ways: each input is either far ahead or far behind.
@@ -63,9 +69,20 @@ impl Choices {
             _ => None,
         };
         let lanes: Vec<u64> = self.asked.iter().filter_map(lane).collect();
-        let single =
-            lanes.iter().filter(|_| lanes.len() > 1).take(4).flat_map(|lane| [*lane, !lane]);
-        let masks = (!lanes.is_empty()).then_some(u64::MAX).into_iter().chain(single);
-        masks.map(|slow_lanes| Self { slow_lanes, ..Self::default() }).collect()
+        let single = lanes
+            .iter()
+            .filter(|_| lanes.len() > 1)
+            .take(4)
+            .flat_map(|lane| [*lane, !lane]);
+        let masks = (!lanes.is_empty())
+            .then_some(u64::MAX)
+            .into_iter()
+            .chain(single);
+        masks
+            .map(|slow_lanes| Self {
+                slow_lanes,
+                ..Self::default()
+            })
+            .collect()
     }
 }

@@ -43,7 +43,11 @@ fn chain(input: Box<dyn Operator>, stage: impl Stage + 'static) -> Box<dyn Opera
 /// `columns`, with NULL for those that nothing needs.
 pub(super) fn pruned(columns: &[Expr], needed: &[bool]) -> Vec<Expr> {
     let column = |(expr, is_needed): (&Expr, &bool)| {
-        if *is_needed { expr.clone() } else { Expr::null(&expr.span) }
+        if *is_needed {
+            expr.clone()
+        } else {
+            Expr::null(&expr.span)
+        }
     };
     columns.iter().zip(needed).map(column).collect()
 }
@@ -52,7 +56,10 @@ impl Compiler<'_, '_> {
     pub fn compile(&mut self, plan: &Plan, needed: &[bool]) -> Result<Box<dyn Operator>> {
         let mark = self.run.notes.flow.mark();
         let operator = self.operator(plan, needed)?;
-        Ok(chain(operator, self.run.notes.flow.gate(mark, Loss::at(&plan.node))))
+        Ok(chain(
+            operator,
+            self.run.notes.flow.gate(mark, Loss::at(&plan.node)),
+        ))
     }
 
     fn operator(&mut self, plan: &Plan, needed: &[bool]) -> Result<Box<dyn Operator>> {
@@ -60,9 +67,10 @@ impl Compiler<'_, '_> {
         Ok(match &plan.node {
             Node::Scan(source) => self.read(source, needed),
             Node::Values(rows) => Box::new(Constants(Some(Arc::clone(rows)))),
-            Node::Project(input, columns) => {
-                chain(self.compile(input, &needs[0])?, Project(vec![pruned(columns, needed)]))
-            }
+            Node::Project(input, columns) => chain(
+                self.compile(input, &needs[0])?,
+                Project(vec![pruned(columns, needed)]),
+            ),
             Node::Expand(input, all) => chain(
                 self.compile(input, &needs[0])?,
                 Project(all.iter().map(|columns| pruned(columns, needed)).collect()),
@@ -82,32 +90,54 @@ impl Compiler<'_, '_> {
                     } else {
                         node.window.copies() / 2
                     };
-                    self.expansions.push((Arc::clone(source), copies, node.window.span.clone()));
+                    self.expansions
+                        .push((Arc::clone(source), copies, node.window.span.clone()));
                 }
-                chain(input, Assign { window: Arc::clone(&node.window), time: node.time.clone() })
+                chain(
+                    input,
+                    Assign {
+                        window: Arc::clone(&node.window),
+                        time: node.time.clone(),
+                    },
+                )
             }
             Node::Aggregate(node) => self.aggregate(node, needed, &needs[0])?,
             Node::Rank(node) => self.rank(node, plan, needed, &needs[0])?,
             Node::Union(inputs) => Box::new(Union(
-                inputs.iter().map(|input| self.compile(input, needed)).collect::<Result<_>>()?,
+                inputs
+                    .iter()
+                    .map(|input| self.compile(input, needed))
+                    .collect::<Result<_>>()?,
             )),
             Node::Join(node) => {
                 let what = node.is_interval_join().then_some("an interval join");
                 let left = self.guarded(&node.left, &needs[0], what, &node.span)?;
                 Box::new(Join::new(
                     node,
-                    [left, self.guarded(&node.right, &needs[1], what, &node.span)?],
+                    [
+                        left,
+                        self.guarded(&node.right, &needs[1], what, &node.span)?,
+                    ],
                 ))
             }
         })
     }
 
     fn read(&mut self, source: &Arc<Source>, needed: &[bool]) -> Box<dyn Operator> {
-        let scan = self.scans.iter().position(|(known, _)| known == source).unwrap_or_else(|| {
-            self.scans.push((Arc::clone(source), vec![false; needed.len()]));
-            self.scans.len() - 1
-        });
-        self.scans[scan].1.iter_mut().zip(needed).for_each(|(all, own)| *all |= own);
+        let scan = self
+            .scans
+            .iter()
+            .position(|(known, _)| known == source)
+            .unwrap_or_else(|| {
+                self.scans
+                    .push((Arc::clone(source), vec![false; needed.len()]));
+                self.scans.len() - 1
+            });
+        self.scans[scan]
+            .1
+            .iter_mut()
+            .zip(needed)
+            .for_each(|(all, own)| *all |= own);
         let lane = self.reads.len() as u32;
         self.reads.push(scan);
         Box::new(Read {
@@ -131,28 +161,48 @@ impl Compiler<'_, '_> {
         let time = (0..needed.len())
             .find(|index| needed[*index] && plan.slots[*index].role.is_event_time());
         Ok(match what.zip(time) {
-            Some((what, time)) => chain(input, InTime { time, what, span: span.clone() }),
+            Some((what, time)) => chain(
+                input,
+                InTime {
+                    time,
+                    what,
+                    span: span.clone(),
+                },
+            ),
             None => input,
         })
     }
 
     /// A WHERE above SESSION may act before the sessions form. This is the plan if it does.
     fn filter_first(&mut self, plan: &Plan, is_expected: bool) -> Option<Arc<Plan>> {
-        let Node::Filter(input, condition) = &plan.node else { return None };
-        let Node::Window(node) = &input.node else { return None };
+        let Node::Filter(input, condition) = &plan.node else {
+            return None;
+        };
+        let Node::Window(node) = &input.node else {
+            return None;
+        };
         let is_movable = |condition: &Expr| condition.reads_only(0..node.input.width());
-        let (before, after): (Vec<_>, Vec<_>) =
-            condition.clone().conjuncts().into_iter().partition(is_movable);
+        let (before, after): (Vec<_>, Vec<_>) = condition
+            .clone()
+            .conjuncts()
+            .into_iter()
+            .partition(is_movable);
         let fixes_key = |condition: &Expr| {
             condition.function_name() == Some("=")
-                && condition.arguments.iter().any(|side| node.partition.contains(side))
+                && condition
+                    .arguments
+                    .iter()
+                    .any(|side| node.partition.contains(side))
         };
         let is_expected = is_expected && after.is_empty() && !before.iter().any(fixes_key);
         let before = Expr::all(before)?;
         if (self.run.choices.choose(Question::Reading, 2, &before.span) == 0) != is_expected {
             return None;
         }
-        let moved = Plan::window(Windowing { input: node.input.filter(before), ..node.clone() });
+        let moved = Plan::window(Windowing {
+            input: node.input.filter(before),
+            ..node.clone()
+        });
         Some(Expr::all(after).map_or(Arc::clone(&moved), |after| moved.filter(after)))
     }
 
@@ -165,13 +215,15 @@ impl Compiler<'_, '_> {
         let rows = node.input.window_rows();
         let width = rows.map_or(usize::MAX, |rows| rows.input.width());
         let bound = |key: &Expr| key.as_column().and_then(|index| index.checked_sub(width));
-        let ignores_bounds =
-            node.keys.iter().all(|key| bound(key).is_some() || key.reads_only(0..width))
-                && node
-                    .calls
-                    .iter()
-                    .flat_map(AggregateCall::inputs)
-                    .all(|input| input.reads_only(0..width));
+        let ignores_bounds = node
+            .keys
+            .iter()
+            .all(|key| bound(key).is_some() || key.reads_only(0..width))
+            && node
+                .calls
+                .iter()
+                .flat_map(AggregateCall::inputs)
+                .all(|input| input.reads_only(0..width));
         let by_session = rows.is_some_and(|rows| {
             rows.window.kind == WindowKind::Session && node.groups_by_session(rows)
         });
@@ -195,15 +247,27 @@ impl Compiler<'_, '_> {
             calls: calls.collect(),
             call_count: node.calls.len(),
             is_in_order: self.is_in_order(&node.input)
-                && window_keys.as_ref().is_none_or(|keys| keys.window.kind == WindowKind::Tumble),
+                && window_keys
+                    .as_ref()
+                    .is_none_or(|keys| keys.window.kind == WindowKind::Tumble),
             keeps_lineage: self.run.observer.watch.lineage,
         };
         if let (Node::Window(rows), None, Some(_), true) =
             (&input.node, filter, &window_keys, ignores_bounds)
             && (by_session || rows.window.kind != WindowKind::Session)
         {
-            let plain = || node.keys.iter().filter(|key| bound(key).is_none()).cloned().collect();
-            let keys: Vec<Expr> = if by_session { rows.partition.clone() } else { plain() };
+            let plain = || {
+                node.keys
+                    .iter()
+                    .filter(|key| bound(key).is_none())
+                    .cloned()
+                    .collect()
+            };
+            let keys: Vec<Expr> = if by_session {
+                rows.partition.clone()
+            } else {
+                plain()
+            };
             let part = |key: &Expr| match keys.iter().position(|known| known == key) {
                 Some(index) => KeyPart::Key(index),
                 None => KeyPart::Bound(bound(key).unwrap_or_default()),
@@ -220,7 +284,11 @@ impl Compiler<'_, '_> {
             Some(condition) => {
                 let mark = self.run.notes.flow.mark();
                 let rows = self.compile(&input, &node.input.needs(needs)[0])?;
-                let count = self.run.notes.flow.gate(mark, Some(Loss::at_filter(&condition.span)));
+                let count = self
+                    .run
+                    .notes
+                    .flow
+                    .gate(mark, Some(Loss::at_filter(&condition.span)));
                 chain(chain(rows, Filter(condition.clone())), count)
             }
             None => self.compile(&input, needs)?,
@@ -228,14 +296,23 @@ impl Compiler<'_, '_> {
         let placement = window_keys.map_or(Placement::Unwindowed, Placement::ByBounds);
         let grouped = Grouped::new(totals, node.keys.clone(), placement, needed.len());
         let has_row_for_nothing = node.keys.is_empty() && !self.run.config.is_streaming();
-        Ok(chain(below, if has_row_for_nothing { grouped.with_one_group() } else { grouped }))
+        Ok(chain(
+            below,
+            if has_row_for_nothing {
+                grouped.with_one_group()
+            } else {
+                grouped
+            },
+        ))
     }
 
     fn is_in_order(&self, plan: &Plan) -> bool {
         let config = self.run.config;
         config.is_streaming()
             && !config.is_parallel
-            && plan.in_order_of().is_some_and(|source| source.path.is_file())
+            && plan
+                .in_order_of()
+                .is_some_and(|source| source.path.is_file())
     }
 
     fn rank(
@@ -262,7 +339,9 @@ impl Compiler<'_, '_> {
             limit: node.limit.map_or(usize::MAX, |limit| limit as usize),
             needed: needed.to_vec(),
             shows_place: needed[node.input.width()],
-            keeps_ties: self.last_ranking.is_some_and(|last| std::ptr::eq(last, plan)),
+            keeps_ties: self
+                .last_ranking
+                .is_some_and(|last| std::ptr::eq(last, plan)),
             span: node.span.clone(),
         };
         let window_keys = node.input.window_keys(&node.partition);
@@ -276,10 +355,17 @@ impl Compiler<'_, '_> {
                 .filter(|key| key.as_column().is_none_or(|i| i < width))
                 .cloned()
                 .collect();
-            if keys.iter().chain(&ranking.keys).all(|key| key.reads_only(0..width)) {
+            if keys
+                .iter()
+                .chain(&ranking.keys)
+                .all(|key| key.reads_only(0..width))
+            {
                 let below = self.compile(&rows.input, &node.input.needs(needs)[0])?;
                 let placement = Placement::ByTime(Arc::clone(&rows.window), rows.time.clone());
-                return Ok(chain(below, Grouped::new(ranking, keys, placement, needed.len())));
+                return Ok(chain(
+                    below,
+                    Grouped::new(ranking, keys, placement, needed.len()),
+                ));
             }
         }
         let keeps_first = is_streaming
@@ -293,7 +379,10 @@ impl Compiler<'_, '_> {
             &node.span,
         )?;
         let placement = window_keys.map_or(Placement::Unwindowed, Placement::ByBounds);
-        Ok(chain(below, Grouped::new(ranking, node.partition.clone(), placement, needed.len())))
+        Ok(chain(
+            below,
+            Grouped::new(ranking, node.partition.clone(), placement, needed.len()),
+        ))
     }
 }
 

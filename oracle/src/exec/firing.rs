@@ -53,8 +53,11 @@ impl Firing {
     #[cold]
     fn decide(&mut self, window: &Window, at: i64, arrival: Arrival, run: &mut Run) -> bool {
         let Arrival { batch, keys, row } = arrival;
-        let key: Vec<_> =
-            keys.iter().filter(|_| run.config.is_parallel).map(|key| key.value(row)).collect();
+        let key: Vec<_> = keys
+            .iter()
+            .filter(|_| run.config.is_parallel)
+            .map(|key| key.value(row))
+            .collect();
         let reached = self
             .reached
             .entry((batch.lane, FixedState::default().hash_one(key)))
@@ -72,8 +75,10 @@ impl Firing {
         let (named, count) = &mut run.choices.racing;
         *count += 1;
         named.extend(arrival.origin().filter(|_| *count <= Origin::SHOWN));
-        let has_fired =
-            run.choices.choose(Question::Timing { lane: batch.lane }, 2, &window.span) == 0;
+        let has_fired = run
+            .choices
+            .choose(Question::Timing { lane: batch.lane }, 2, &window.span)
+            == 0;
         if has_fired {
             *reached = at;
         } else {

@@ -33,7 +33,10 @@ pub(super) struct Loss {
 
 impl Loss {
     pub fn at_filter(span: &Span) -> Self {
-        Self { what_happens: "none meets this condition", span: span.clone() }
+        Self {
+            what_happens: "none meets this condition",
+            span: span.clone(),
+        }
     }
 
     pub fn at(node: &Node) -> Option<Self> {
@@ -54,7 +57,10 @@ impl Loss {
             | Node::Expand(..)
             | Node::Union(_) => return None,
         };
-        Some(Self { what_happens, span: span.clone() })
+        Some(Self {
+            what_happens,
+            span: span.clone(),
+        })
     }
 }
 
@@ -67,7 +73,11 @@ impl Flow {
     pub fn gate(&mut self, mark: usize, loss: Option<Loss>) -> Count {
         let inputs = self.open.split_off(mark);
         self.open.push(self.gates.len());
-        self.gates.push(Gate { inputs, loss, rows: 0 });
+        self.gates.push(Gate {
+            inputs,
+            loss,
+            rows: 0,
+        });
         Count(self.gates.len() - 1)
     }
 
@@ -76,10 +86,15 @@ impl Flow {
         let gate = self.first_to_lose_all(self.gates.last()?)?;
         let loss = gate.loss.as_ref()?;
 
-        let arrived =
-            gate.inputs.iter().map(|input| counted(self.gates[*input].rows, "row")).join(" and ");
-        let message =
-            format!("the result has no rows: {arrived} got this far, and {}", loss.what_happens);
+        let arrived = gate
+            .inputs
+            .iter()
+            .map(|input| counted(self.gates[*input].rows, "row"))
+            .join(" and ");
+        let message = format!(
+            "the result has no rows: {arrived} got this far, and {}",
+            loss.what_happens
+        );
         Some(
             Finding::warning("no-rows", message)
                 .at(&loss.span)

@@ -72,7 +72,9 @@ impl Fold for Totals {
     fn prepare(&self, batch: &Batch, run: &mut Run) -> Result<Vec<Column>> {
         let argument = |(_, call): &(usize, AggregateCall)| {
             let values = run.scalars.evaluate(&call.argument, batch)?;
-            let Some(filter) = &call.filter else { return Ok(values) };
+            let Some(filter) = &call.filter else {
+                return Ok(values);
+            };
             let mut kept = vec![Value::Null; batch.len];
             for row in run.scalars.matching(filter, batch)? {
                 kept[row as usize] = values.value(row as usize);
@@ -84,7 +86,11 @@ impl Fold for Totals {
 
     fn start(&self) -> Total {
         let accumulators = self.calls.iter().map(|(_, call)| call.start()).collect();
-        Total { accumulators, first: None, lineage: self.keeps_lineage.then(Box::default) }
+        Total {
+            accumulators,
+            first: None,
+            lineage: self.keeps_lineage.then(Box::default),
+        }
     }
 
     #[inline]
@@ -127,8 +133,10 @@ impl Fold for Totals {
         let is_plain = |(state, column): (&Accumulator, &Column)| {
             matches!(
                 (state, column),
-                (Accumulator::Count(_), Column::Ints(_) | Column::Constant(Value::Int(_)))
-                    | (Accumulator::Exact { .. }, Column::Ints(_))
+                (
+                    Accumulator::Count(_),
+                    Column::Ints(_) | Column::Constant(Value::Int(_))
+                ) | (Accumulator::Exact { .. }, Column::Ints(_))
             )
         };
         if self.keeps_lineage
@@ -147,15 +155,19 @@ impl Fold for Totals {
         if totals.iter().any(|total| total.first.is_none()) {
             for (row, slot) in (first..).zip(slots) {
                 let total = &mut totals[*slot as usize];
-                total.first = total.first.or_else(|| Origin::first(&batch.origins.get(row)));
+                total.first = total
+                    .first
+                    .or_else(|| Origin::first(&batch.origins.get(row)));
             }
         }
         for (call, column) in prepared.iter().enumerate() {
             let mut sums = vec![0; totals.len()];
             match (column, &mut sums[..]) {
                 (Column::Ints(values), [only]) => {
-                    *only =
-                        values[first..][..slots.len()].iter().map(|value| i128::from(*value)).sum()
+                    *only = values[first..][..slots.len()]
+                        .iter()
+                        .map(|value| i128::from(*value))
+                        .sum()
                 }
                 (Column::Ints(values), sums) => slots
                     .iter()
@@ -177,8 +189,11 @@ impl Fold for Totals {
         if let Some((lineage, more)) = total.lineage.as_mut().zip(other.lineage.as_ref()) {
             lineage.merge(more);
         }
-        for ((state, more), (_, call)) in
-            total.accumulators.iter_mut().zip(&other.accumulators).zip(&self.calls)
+        for ((state, more), (_, call)) in total
+            .accumulators
+            .iter_mut()
+            .zip(&other.accumulators)
+            .zip(&self.calls)
         {
             call.merge(state, more);
         }
@@ -194,10 +209,12 @@ impl Fold for Totals {
     ) -> Result<()> {
         let mut results: SmallVec<[Value; 4]> = smallvec::smallvec![Value::Null; self.call_count];
         for (state, (place, call)) in total.accumulators.iter().zip(&self.calls) {
-            let (value, overflowed) =
-                call.finish(state, self.is_in_order).map_err(|fault| fault.at(&call.span))?;
+            let (value, overflowed) = call
+                .finish(state, self.is_in_order)
+                .map_err(|fault| fault.at(&call.span))?;
             if overflowed {
-                run.scalars.note_overflow(&call.span, &call.data_type, total.first);
+                run.scalars
+                    .note_overflow(&call.span, &call.data_type, total.first);
             }
             results[*place] = value;
         }
@@ -207,7 +224,10 @@ impl Fold for Totals {
         });
         output.push(
             keys.chain(results),
-            total.lineage.as_ref().map_or(Value::Null, |lineage| lineage.to_value()),
+            total
+                .lineage
+                .as_ref()
+                .map_or(Value::Null, |lineage| lineage.to_value()),
         );
         Ok(())
     }

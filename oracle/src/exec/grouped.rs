@@ -65,7 +65,10 @@ impl<F: Fold> Grouped<F> {
 
     /// A batch aggregate with no keys gives a row even for no input.
     pub fn with_one_group(mut self) -> Self {
-        self.pieces.entry(Ends::only(ENDED)).or_default().slot(&[], 0, || self.fold.start());
+        self.pieces
+            .entry(Ends::only(ENDED))
+            .or_default()
+            .slot(&[], 0, || self.fold.start());
         self
     }
 
@@ -76,13 +79,26 @@ impl<F: Fold> Grouped<F> {
                 (&keys.window, (Ends::only(end), end..end + 1))
             }
             (Placement::ByTime(..), None) => {
-                return Stretch { ends: None, times: 0..0, safe_below: ENDED };
+                return Stretch {
+                    ends: None,
+                    times: 0..0,
+                    safe_below: ENDED,
+                };
             }
-            _ => return Stretch { ends: Some(Ends::only(ENDED)), times: 0..1, safe_below: ENDED },
+            _ => {
+                return Stretch {
+                    ends: Some(Ends::only(ENDED)),
+                    times: 0..1,
+                    safe_below: ENDED,
+                };
+            }
         };
         while ends.first <= ends.last && self.firing.has_fired(window, ends.first, arrival, run) {
             run.notes.late(window, arrival.origin());
-            if let Some(origin) = arrival.origin().filter(|origin| run.observer.follows(*origin)) {
+            if let Some(origin) = arrival
+                .origin()
+                .filter(|origin| run.observer.follows(*origin))
+            {
                 run.observer.placed(
                     origin,
                     window,
@@ -115,13 +131,18 @@ impl<F: Fold> Grouped<F> {
     fn slide(&mut self, window: &Window, watermark: i64, run: &mut Run, emit: Emit) -> Result<()> {
         loop {
             let waiting = self.pieces.first_key_value().map(|(ends, _)| ends.first);
-            let next =
-                if self.sliding.is_empty() { waiting } else { Some(self.fired + window.slice) };
+            let next = if self.sliding.is_empty() {
+                waiting
+            } else {
+                Some(self.fired + window.slice)
+            };
             let Some(end) = next.filter(|end| window.fires_at(*end) <= watermark) else {
                 return Ok(());
             };
-            while let Some(entry) =
-                self.pieces.first_entry().filter(|entry| entry.key().first <= end)
+            while let Some(entry) = self
+                .pieces
+                .first_entry()
+                .filter(|entry| entry.key().first <= end)
             {
                 let (ends, piece) = entry.remove_entry();
                 self.sliding.enter(ends.last, piece, &self.fold);
@@ -171,7 +192,11 @@ impl<F: Fold> Stage for Grouped<F> {
         while first < batch.len {
             let stretch = self.stretch(
                 times.int(first),
-                Arrival { batch: &batch, keys: &keys, row: first },
+                Arrival {
+                    batch: &batch,
+                    keys: &keys,
+                    row: first,
+                },
                 run,
             );
             let rest = first + 1..batch.len;
@@ -186,7 +211,9 @@ impl<F: Fold> Stage for Grouped<F> {
                 }
                 _ => {
                     let is_in = |row: &usize| {
-                        times.int(*row).is_some_and(|time| stretch.times.contains(&time))
+                        times
+                            .int(*row)
+                            .is_some_and(|time| stretch.times.contains(&time))
                     };
                     rest.take_while(|row| {
                         is_in(row) && batch.possible_at(*row) < stretch.safe_below
@@ -197,7 +224,8 @@ impl<F: Fold> Stage for Grouped<F> {
             if let Some(ends) = stretch.ends {
                 let groups = self.pieces.entry(ends).or_default();
                 let slots = slots.of_rows(groups, first..first + alike + 1, || self.fold.start());
-                self.fold.add_all(&mut groups.states, slots, first, &prepared, &batch);
+                self.fold
+                    .add_all(&mut groups.states, slots, first, &prepared, &batch);
             }
             first += alike + 1;
         }
@@ -218,8 +246,10 @@ impl<F: Fold> Stage for Grouped<F> {
                     Some(window) if end != ENDED => window.fires_at(end) <= watermark,
                     _ => watermark == ENDED,
                 };
-                while let Some(entry) =
-                    self.pieces.first_entry().filter(|entry| is_due(entry.key().first))
+                while let Some(entry) = self
+                    .pieces
+                    .first_entry()
+                    .filter(|entry| is_due(entry.key().first))
                 {
                     let (Ends { first: end, .. }, groups) = entry.remove_entry();
                     if let Some(window) = window

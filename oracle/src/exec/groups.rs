@@ -19,7 +19,12 @@ pub(super) struct Groups<S> {
 
 impl<S> Default for Groups<S> {
     fn default() -> Self {
-        Self { keys: Vec::new(), hashes: Vec::new(), states: Vec::new(), slots: HashTable::new() }
+        Self {
+            keys: Vec::new(),
+            hashes: Vec::new(),
+            states: Vec::new(),
+            slots: HashTable::new(),
+        }
     }
 }
 
@@ -30,13 +35,18 @@ impl<S> Groups<S> {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&[Value], &S)> {
-        self.states.iter().enumerate().map(|(slot, state)| (self.key(slot), state))
+        self.states
+            .iter()
+            .enumerate()
+            .map(|(slot, state)| (self.key(slot), state))
     }
 
     #[inline]
     fn hash(columns: &[Column], row: usize) -> u64 {
         let mut hasher = FixedState::default().build_hasher();
-        columns.iter().for_each(|column| column.get(row).hash(&mut hasher));
+        columns
+            .iter()
+            .for_each(|column| column.get(row).hash(&mut hasher));
         hasher.finish()
     }
 
@@ -44,7 +54,10 @@ impl<S> Groups<S> {
     fn find_hashed(&self, hash: u64, columns: &[Column], row: usize) -> Option<usize> {
         let is_same = |slot: &u32| {
             let key = &self.keys[*slot as usize * columns.len()..];
-            columns.iter().zip(key).all(|(column, value)| *column.get(row) == *value)
+            columns
+                .iter()
+                .zip(key)
+                .all(|(column, value)| *column.get(row) == *value)
         };
         self.slots.find(hash, is_same).map(|slot| *slot as usize)
     }
@@ -58,7 +71,11 @@ impl<S> Groups<S> {
     pub fn slot(&mut self, columns: &[Column], row: usize, start: impl FnOnce() -> S) -> usize {
         let hash = Self::hash(columns, row);
         self.find_hashed(hash, columns, row).unwrap_or_else(|| {
-            self.insert(hash, columns.iter().map(|column| column.value(row)), start())
+            self.insert(
+                hash,
+                columns.iter().map(|column| column.value(row)),
+                start(),
+            )
         })
     }
 
@@ -66,7 +83,9 @@ impl<S> Groups<S> {
         self.keys.extend(key);
         self.hashes.push(hash);
         self.slots
-            .insert_unique(hash, self.states.len() as u32, |slot| self.hashes[*slot as usize]);
+            .insert_unique(hash, self.states.len() as u32, |slot| {
+                self.hashes[*slot as usize]
+            });
         self.states.push(state);
         self.states.len() - 1
     }
@@ -79,10 +98,9 @@ impl<S> Groups<S> {
             return self.clone_from(other);
         }
         for ((key, state), hash) in other.iter().zip(&other.hashes) {
-            match self
-                .slots
-                .find(*hash, |slot| self.keys[*slot as usize * key.len()..][..key.len()] == *key)
-            {
+            match self.slots.find(*hash, |slot| {
+                self.keys[*slot as usize * key.len()..][..key.len()] == *key
+            }) {
                 Some(slot) => merge(&mut self.states[*slot as usize], state),
                 None => drop(self.insert(*hash, key.iter().cloned(), state.clone())),
             }
@@ -91,10 +109,23 @@ impl<S> Groups<S> {
 
     /// Forgets the keys whose state `is_needed` refuses, which moves the others.
     pub fn retain(&mut self, is_needed: impl Fn(&S) -> bool) {
-        let Self { keys, hashes, states, .. } = std::mem::take(self);
+        let Self {
+            keys,
+            hashes,
+            states,
+            ..
+        } = std::mem::take(self);
         let width = keys.len() / states.len().max(1);
-        for (slot, state) in states.into_iter().enumerate().filter(|(_, state)| is_needed(state)) {
-            self.insert(hashes[slot], keys[slot * width..][..width].iter().cloned(), state);
+        for (slot, state) in states
+            .into_iter()
+            .enumerate()
+            .filter(|(_, state)| is_needed(state))
+        {
+            self.insert(
+                hashes[slot],
+                keys[slot * width..][..width].iter().cloned(),
+                state,
+            );
         }
     }
 }
@@ -117,7 +148,13 @@ impl<'a> SlotCache<'a> {
             }
             _ => (None, 0),
         };
-        Self { keys, codes, known: vec![(0, 0); size], generation: 1, found: Vec::new() }
+        Self {
+            keys,
+            codes,
+            known: vec![(0, 0); size],
+            generation: 1,
+            found: Vec::new(),
+        }
     }
 
     /// The slot of each of `rows`, in groups that may be others than the last time.
@@ -147,7 +184,11 @@ impl<'a> SlotCache<'a> {
     ) -> usize {
         let Some(codes) = self.codes else {
             let is_only = self.keys.is_empty() && !groups.states.is_empty();
-            return if is_only { 0 } else { groups.slot(self.keys, row, start) };
+            return if is_only {
+                0
+            } else {
+                groups.slot(self.keys, row, start)
+            };
         };
         let known = &mut self.known[codes[row] as usize];
         if known.0 != self.generation {

@@ -32,14 +32,26 @@ struct Side {
 
 impl Side {
     fn step(&mut self, event: &Event, run: &mut Run) -> Result<bool> {
-        let Self { input, keys, window, firing, rows } = self;
+        let Self {
+            input,
+            keys,
+            window,
+            firing,
+            rows,
+        } = self;
         let watermark = input.step(event, run, &mut |mut batch, run| {
             if let Some(WindowKeys { window, end, .. }) = window {
                 batch.sure = Batch::NEVER_LATE;
                 let keys = run.scalars.all(keys, &batch)?;
                 let is_in_time = |row: &u32| {
-                    let arrival = Arrival { batch: &batch, keys: &keys, row: *row as usize };
-                    let Some(end) = batch.columns[*end].int(arrival.row) else { return true };
+                    let arrival = Arrival {
+                        batch: &batch,
+                        keys: &keys,
+                        row: *row as usize,
+                    };
+                    let Some(end) = batch.columns[*end].int(arrival.row) else {
+                        return true;
+                    };
                     let is_late = firing.has_fired(window, end, arrival, run);
                     if is_late {
                         run.notes.late(window, arrival.origin());
@@ -99,13 +111,22 @@ impl Join {
             let slot = by_key.slot(&right_keys, row, Vec::new);
             by_key.states[slot].push(row as u32);
         }
-        let partners =
-            |row: usize| by_key.find(&left_keys, row).map_or(&[][..], |slot| &by_key.states[slot]);
+        let partners = |row: usize| {
+            by_key
+                .find(&left_keys, row)
+                .map_or(&[][..], |slot| &by_key.states[slot])
+        };
         let gives_pairs = !matches!(self.kind, JoinKind::Semi | JoinKind::Anti);
         // Without a further condition, one partner settles a semi or anti join.
-        let enough = if gives_pairs || self.residual.is_some() { usize::MAX } else { 1 };
+        let enough = if gives_pairs || self.residual.is_some() {
+            usize::MAX
+        } else {
+            1
+        };
         count_made(
-            (0..left.len).map(|row| partners(row).len().min(enough)).sum(),
+            (0..left.len)
+                .map(|row| partners(row).len().min(enough))
+                .sum(),
             &self.span,
             run,
         )?;
@@ -133,8 +154,9 @@ impl Join {
             rights.clear();
         }
         let those = |side: usize, wanted: bool| {
-            let rows =
-                (0..).zip(&is_matched[side]).filter(|(_, is_matched)| **is_matched == wanted);
+            let rows = (0..)
+                .zip(&is_matched[side])
+                .filter(|(_, is_matched)| **is_matched == wanted);
             [&left, &right][side].take(&rows.map(|(row, _)| row).collect::<Vec<u32>>())
         };
         if !gives_pairs {
@@ -145,7 +167,10 @@ impl Join {
         };
         if matches!(self.kind, JoinKind::Left | JoinKind::Full) {
             let alone = those(0, false);
-            emit(side_by_side(alone.clone(), nulls(&right, alone.len), run), run)?;
+            emit(
+                side_by_side(alone.clone(), nulls(&right, alone.len), run),
+                run,
+            )?;
         }
         if matches!(self.kind, JoinKind::Right | JoinKind::Full) {
             let alone = those(1, false);
@@ -158,7 +183,9 @@ impl Join {
 fn side_by_side(left: Batch, right: Batch, run: &Run) -> Batch {
     let both = |row: usize| -> Value {
         let mut lineage = Lineage::default();
-        [&left, &right].iter().for_each(|side| lineage.add(&side.origins.get(row)));
+        [&left, &right]
+            .iter()
+            .for_each(|side| lineage.add(&side.origins.get(row)));
         lineage.to_value()
     };
     let origins = if run.observer.watch.lineage {

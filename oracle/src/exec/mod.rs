@@ -85,7 +85,10 @@ struct Output {
 
 impl Output {
     fn new(width: usize) -> Self {
-        Self { rows: Rows::new(width), origins: Builder::default() }
+        Self {
+            rows: Rows::new(width),
+            origins: Builder::default(),
+        }
     }
 
     #[inline]
@@ -101,11 +104,19 @@ impl Output {
     }
 
     fn flush(&mut self, run: &mut Run, emit: Emit) -> Result<()> {
-        if self.rows.is_empty() { Ok(()) } else { emit(self.take(), run) }
+        if self.rows.is_empty() {
+            Ok(())
+        } else {
+            emit(self.take(), run)
+        }
     }
 
     #[inline]
     fn flush_if_full(&mut self, run: &mut Run, emit: Emit) -> Result<()> {
-        if self.rows.len() < BATCH_ROWS { Ok(()) } else { self.flush(run, emit) }
+        if self.rows.len() < BATCH_ROWS {
+            Ok(())
+        } else {
+            self.flush(run, emit)
+        }
     }
 }

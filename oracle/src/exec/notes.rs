@@ -37,7 +37,10 @@ struct Late {
 
 impl Notes {
     pub fn late(&mut self, window: &Window, origin: Option<Origin>) {
-        let known = self.late.iter().position(|late| late.span.range == window.span.range);
+        let known = self
+            .late
+            .iter()
+            .position(|late| late.span.range == window.span.range);
         let index = known.unwrap_or_else(|| {
             self.late.push(Late {
                 span: window.span.clone(),
@@ -50,13 +53,17 @@ impl Notes {
         let late = &mut self.late[index];
         if origin.is_none() || std::mem::replace(&mut late.last, origin) != origin {
             late.count += 1;
-            late.first.extend(origin.filter(|_| late.count <= Origin::SHOWN));
+            late.first
+                .extend(origin.filter(|_| late.count <= Origin::SHOWN));
         }
     }
 
     #[inline]
     pub fn fired_at_end(&mut self, window: &Window, start: i64, end: i64) {
-        if self.last_watermark.is_some_and(|watermark| watermark < window.fires_at(end)) {
+        if self
+            .last_watermark
+            .is_some_and(|watermark| watermark < window.fires_at(end))
+        {
             self.open
                 .get_or_insert_with(|| (window.span.clone(), BTreeSet::new()))
                 .1
@@ -76,7 +83,11 @@ impl Run<'_> {
                 counted(late.count, "late row")
             );
             let help = "a longer delay in WATERMARK keeps such rows; `flink-lab explain --line N` shows why one was late";
-            findings.push(Finding::warning("late-rows", message).at(&late.span).help(help));
+            findings.push(
+                Finding::warning("late-rows", message)
+                    .at(&late.span)
+                    .help(help),
+            );
         }
         for overflow in &self.scalars.overflows {
             let (effect, help) = match overflow.data_type {
@@ -92,10 +103,16 @@ impl Run<'_> {
                 counted(overflow.count, "time")
             );
             if !overflow.origins.is_empty() {
-                message +=
-                    &format!(", from {}", self.files.describe(&overflow.origins, overflow.count));
+                message += &format!(
+                    ", from {}",
+                    self.files.describe(&overflow.origins, overflow.count)
+                );
             }
-            findings.push(Finding::warning("overflow", message).at(&overflow.span).help(help));
+            findings.push(
+                Finding::warning("overflow", message)
+                    .at(&overflow.span)
+                    .help(help),
+            );
         }
         if let Some((span, windows)) = &self.notes.open {
             let bounds = |(end, start): &(i64, i64)| {
@@ -105,9 +122,16 @@ impl Run<'_> {
                 "{} closed only because the fixture ended, and would still be open in production",
                 counted(windows.len(), "window")
             );
-            let shown =
-                windows.iter().take(5).map(bounds).chain((windows.len() > 5).then(|| "…".into()));
-            findings.push(Finding::note("open-at-end", message).at(span).details(shown.collect()));
+            let shown = windows
+                .iter()
+                .take(5)
+                .map(bounds)
+                .chain((windows.len() > 5).then(|| "…".into()));
+            findings.push(
+                Finding::note("open-at-end", message)
+                    .at(span)
+                    .details(shown.collect()),
+            );
         }
         findings
     }
@@ -130,7 +154,12 @@ impl Run<'_> {
             };
             finding.at(span)
         };
-        self.choices.asked.iter().map(reason).unique_by(|finding| finding.message.clone()).collect()
+        self.choices
+            .asked
+            .iter()
+            .map(reason)
+            .unique_by(|finding| finding.message.clone())
+            .collect()
     }
 }
 

@@ -48,8 +48,11 @@ pub(super) struct Best {
 impl Direction {
     #[inline]
     pub fn compare(self, a: &Value, b: &Value) -> Ordering {
-        let is_reversed =
-            if a.is_null() || b.is_null() { !self.nulls_first } else { self.descending };
+        let is_reversed = if a.is_null() || b.is_null() {
+            !self.nulls_first
+        } else {
+            self.descending
+        };
         if is_reversed { b.cmp(a) } else { a.cmp(b) }
     }
 }
@@ -57,13 +60,17 @@ impl Direction {
 /// Whether rounding could make two values equal or swap them.
 fn may_swap(a: &Value, b: &Value) -> bool {
     (matches!(a, Value::Near(_)) || matches!(b, Value::Near(_)))
-        && a.as_range().zip(b.as_range()).is_some_and(|(a, b)| a.low <= b.high && b.low <= a.high)
+        && a.as_range()
+            .zip(b.as_range())
+            .is_some_and(|(a, b)| a.low <= b.high && b.low <= a.high)
 }
 
 impl Ranking {
     fn is_tie(&self, a: &Entry, b: &Entry) -> bool {
         let mut pairs = a.iter().zip(b.iter()).take(self.directions.len());
-        pairs.find(|(a, b)| may_swap(a, b) || a.cmp(b).is_ne()).is_none_or(|(a, b)| may_swap(a, b))
+        pairs
+            .find(|(a, b)| may_swap(a, b) || a.cmp(b).is_ne())
+            .is_none_or(|(a, b)| may_swap(a, b))
     }
 
     fn prune(&self, best: &mut Best) {
@@ -118,8 +125,16 @@ impl Ranking {
         bounds: &'a [Value],
         place: usize,
     ) -> impl Iterator<Item = Value> + use<'a> {
-        let place = if self.shows_place { Value::Int(place as i64 + 1) } else { Value::Null };
-        self.values(entry).iter().chain(bounds).cloned().chain([place])
+        let place = if self.shows_place {
+            Value::Int(place as i64 + 1)
+        } else {
+            Value::Null
+        };
+        self.values(entry)
+            .iter()
+            .chain(bounds)
+            .cloned()
+            .chain([place])
     }
 
     /// Gives the places from `first` on to rows that rank equal.
@@ -133,24 +148,36 @@ impl Ranking {
     ) -> Result<()> {
         let places = tied.len().min(self.limit - first);
         let mut push = |entry: &Entry, place: usize| {
-            output.push(self.row(entry, bounds, first + place), entry[entry.len() - 1].clone())
+            output.push(
+                self.row(entry, bounds, first + place),
+                entry[entry.len() - 1].clone(),
+            )
         };
         if (places == tied.len() && !self.shows_place)
             || tied.iter().map(|entry| self.values(entry)).all_equal()
         {
-            tied.iter().take(places).enumerate().for_each(|(place, entry)| push(entry, place));
+            tied.iter()
+                .take(places)
+                .enumerate()
+                .for_each(|(place, entry)| push(entry, place));
             return Ok(());
         }
         let mut alike: indexmap::IndexMap<&[Value], (&Entry, usize)> = indexmap::IndexMap::new();
-        tied.iter().for_each(|entry| alike.entry(self.values(entry)).or_insert((entry, 0)).1 += 1);
+        tied.iter()
+            .for_each(|entry| alike.entry(self.values(entry)).or_insert((entry, 0)).1 += 1);
         let mut candidates = alike.into_values().collect_vec();
         if !self.keeps_ties {
             for place in 0..places {
-                let chosen = run.choices.choose(Question::Tie, candidates.len(), &self.span);
+                let chosen = run
+                    .choices
+                    .choose(Question::Tie, candidates.len(), &self.span);
                 push(candidates[chosen].0, place);
                 candidates[chosen].1 -= 1;
                 // Where places do not show, one order of each selection is enough.
-                let skipped: usize = candidates[..chosen].iter().map(|candidate| candidate.1).sum();
+                let skipped: usize = candidates[..chosen]
+                    .iter()
+                    .map(|candidate| candidate.1)
+                    .sum();
                 let left: usize = candidates.iter().map(|candidate| candidate.1).sum();
                 if !self.shows_place && left - skipped >= places - place - 1 {
                     candidates.drain(..chosen);
@@ -175,7 +202,10 @@ impl Ranking {
         run.notes.tie = Some(self.span.clone());
         let origins = tied[0][tied[0].len() - 1].clone();
         run.ties.push((
-            Tie { places, candidates: candidates.into_iter().map(candidate).collect() },
+            Tie {
+                places,
+                candidates: candidates.into_iter().map(candidate).collect(),
+            },
             origins,
         ));
         Ok(())
@@ -198,12 +228,19 @@ impl Fold for Ranking {
     #[inline]
     fn add(&self, best: &mut Best, prepared: &[Column], batch: &Batch, row: usize) {
         if self.limit == 0
-            || best.last_kept.as_ref().is_some_and(|last| self.is_out(last, prepared, row))
+            || best
+                .last_kept
+                .as_ref()
+                .is_some_and(|last| self.is_out(last, prepared, row))
         {
             return;
         }
         let value = |(column, is_needed): (&Column, &bool)| {
-            if *is_needed { column.value(row) } else { Value::Null }
+            if *is_needed {
+                column.value(row)
+            } else {
+                Value::Null
+            }
         };
         let values = batch.columns.iter().zip(&self.needed).map(value);
         best.entries.push(
@@ -231,7 +268,11 @@ impl Fold for Ranking {
         for (row, slot) in (first..).zip(slots) {
             if let (Some(Column::Ints(keys)), Some(bar)) =
                 (prepared.first(), known.1.filter(|_| known.0 == *slot))
-                && (if self.directions[0].descending { keys[row] < bar } else { keys[row] > bar })
+                && (if self.directions[0].descending {
+                    keys[row] < bar
+                } else {
+                    keys[row] > bar
+                })
             {
                 continue;
             }

@@ -31,7 +31,11 @@ pub(super) fn too_many_rows(span: &Span) -> Finding {
 
 pub(super) fn count_made(rows: usize, span: &Span, run: &mut Run) -> Result<()> {
     run.notes.made += rows as u64;
-    if run.notes.made > MAX_MADE_ROWS { Err(too_many_rows(span)) } else { Ok(()) }
+    if run.notes.made > MAX_MADE_ROWS {
+        Err(too_many_rows(span))
+    } else {
+        Ok(())
+    }
 }
 
 pub(super) struct Read {
@@ -47,12 +51,14 @@ impl Read {
         run.observer.note_watermarks(self.scan, batch, run.files);
         let followed = batch.take(&run.observer.followed(batch, run.files));
         let clock = self.source.clock.as_ref();
-        let times =
-            clock.map_or(Ok(Column::NULL), |clock| run.scalars.evaluate(&clock.time, &followed))?;
+        let times = clock.map_or(Ok(Column::NULL), |clock| {
+            run.scalars.evaluate(&clock.time, &followed)
+        })?;
         let is_instant =
             |time: &Expr| matches!(time.data_type, common::sql::DataType::TimestampLtz(_));
-        let zone =
-            clock.filter(|clock| is_instant(&clock.time)).map_or(Zone::UTC, |clock| clock.zone);
+        let zone = clock
+            .filter(|clock| is_instant(&clock.time))
+            .map_or(Zone::UTC, |clock| clock.zone);
         for row in 0..followed.len {
             let origin = Origin(followed.origins.int(row).unwrap_or_default());
             let time = times.int(row).map(|time| zone.local(time));
@@ -79,7 +85,13 @@ impl Operator for Read {
                 if !run.observer.watch.lines.is_empty() {
                     self.observe(&delivery.batch, run)?;
                 }
-                emit(Batch { lane: self.lane, ..delivery.batch.clone() }, run)?;
+                emit(
+                    Batch {
+                        lane: self.lane,
+                        ..delivery.batch.clone()
+                    },
+                    run,
+                )?;
                 (self.sure, self.possible) = (delivery.sure, delivery.possible);
             }
             Event::End { scan } if scan == self.scan => {
@@ -100,7 +112,10 @@ pub(super) struct Constants(pub Option<Arc<Rows>>);
 impl Operator for Constants {
     fn step(&mut self, _: &Event, run: &mut Run, emit: Emit) -> Result<i64> {
         if let Some(rows) = self.0.take() {
-            emit(Batch::new(Rows::clone(&rows).into_columns(), rows.len(), Column::NULL), run)?;
+            emit(
+                Batch::new(Rows::clone(&rows).into_columns(), rows.len(), Column::NULL),
+                run,
+            )?;
         }
         Ok(ENDED)
     }
@@ -137,7 +152,11 @@ pub(super) fn time_column(
     run: &mut Run,
 ) -> Result<Column> {
     let times = run.scalars.evaluate(time, batch)?;
-    let local = |row| times.int(row).map_or(Value::Null, |time| Value::Int(window.local(time)));
+    let local = |row| {
+        times
+            .int(row)
+            .map_or(Value::Null, |time| Value::Int(window.local(time)))
+    };
     Ok(if window.zone.is_none_or(|zone| zone == Zone::UTC) {
         times
     } else {
@@ -148,8 +167,11 @@ pub(super) fn time_column(
 /// Tells the observer which windows hold the rows that it follows.
 pub(super) fn note_placements(window: &Window, times: &Column, batch: &Batch, run: &mut Run) {
     for row in run.observer.followed(batch, run.files) {
-        let Some((origin, time)) =
-            batch.origins.int(row as usize).map(Origin).zip(times.int(row as usize))
+        let Some((origin, time)) = batch
+            .origins
+            .int(row as usize)
+            .map(Origin)
+            .zip(times.int(row as usize))
         else {
             continue;
         };
@@ -158,7 +180,13 @@ pub(super) fn note_placements(window: &Window, times: &Column, batch: &Batch, ru
             .into_iter()
             .for_each(|journey| journey.time = journey.time.or(Some(time)));
         for end in window.each_end(window.ends(time).0) {
-            run.observer.placed(origin, window, (window.start_of(end), end), false, run.files);
+            run.observer.placed(
+                origin,
+                window,
+                (window.start_of(end), end),
+                false,
+                run.files,
+            );
         }
     }
 }
@@ -177,7 +205,10 @@ impl Stage for Assign {
         let (mut rows, mut ends) = (Vec::new(), Vec::new());
         for row in 0..batch.len {
             ends.extend(
-                times.int(row).into_iter().flat_map(|time| window.each_end(window.ends(time).0)),
+                times
+                    .int(row)
+                    .into_iter()
+                    .flat_map(|time| window.each_end(window.ends(time).0)),
             );
             rows.resize(ends.len(), row as u32);
             if rows.len() >= BATCH_ROWS || (row + 1 == batch.len && !rows.is_empty()) {
@@ -205,7 +236,9 @@ pub(super) struct InTime {
 impl Stage for InTime {
     fn push(&mut self, batch: Batch, run: &mut Run, emit: Emit) -> Result<()> {
         let is_behind = |row: &usize| {
-            batch.columns[self.time].int(*row).is_some_and(|time| time < batch.possible_at(*row))
+            batch.columns[self.time]
+                .int(*row)
+                .is_some_and(|time| time < batch.possible_at(*row))
         };
         match (0..batch.len).find(is_behind) {
             Some(row) => {
@@ -232,8 +265,15 @@ impl Operator for Union {
     fn step(&mut self, event: &Event, run: &mut Run, emit: Emit) -> Result<i64> {
         let mut has_ended = true;
         for input in &mut self.0 {
-            let mut racing =
-                |batch: Batch, run: &mut Run| emit(Batch { sure: Batch::NEVER_LATE, ..batch }, run);
+            let mut racing = |batch: Batch, run: &mut Run| {
+                emit(
+                    Batch {
+                        sure: Batch::NEVER_LATE,
+                        ..batch
+                    },
+                    run,
+                )
+            };
             has_ended &= input.step(event, run, &mut racing)? == ENDED;
         }
         Ok(if has_ended { ENDED } else { NO_WATERMARK })

@@ -35,7 +35,10 @@ pub struct Evaluation {
 
 impl Default for Evaluation {
     fn default() -> Self {
-        Self { watch: Watch::default(), piece_bytes: 256 << 10 }
+        Self {
+            watch: Watch::default(),
+            piece_bytes: 256 << 10,
+        }
     }
 }
 
@@ -43,10 +46,16 @@ impl Default for Evaluation {
 pub fn evaluate<'q>(queries: &[&'q Query], evaluation: &Evaluation) -> Vec<Result<Answer>> {
     crate::on_workers(|| {
         let mut files = Files::default();
-        let listings: Vec<_> =
-            queries.iter().map(|query| list_files(&query.plan, &mut files)).collect();
+        let listings: Vec<_> = queries
+            .iter()
+            .map(|query| list_files(&query.plan, &mut files))
+            .collect();
         let listed = listings.iter().flatten().flatten().cloned().collect();
-        let evaluator = Evaluator { files: &files, listed, evaluation };
+        let evaluator = Evaluator {
+            files: &files,
+            listed,
+            evaluation,
+        };
         let start = |(query, listing): (&'q Query, &Result<_>)| {
             query.refusal().map_or(Ok(()), Err)?;
             listing.as_ref().map_err(Finding::clone)?;
@@ -68,10 +77,15 @@ type Listing = (PathBuf, Vec<(usize, PathBuf)>, u64);
 fn list_files(plan: &Plan, files: &mut Files) -> Result<Vec<Listing>> {
     let mut listings = Vec::new();
     for plan in plan.all_operators() {
-        let Node::Scan(source) = &plan.node else { continue };
+        let Node::Scan(source) = &plan.node else {
+            continue;
+        };
         let unreadable = |error| Finding::unreadable(&source.path, &error).at(&source.span);
         let paths = common::files::source_files(&source.path).map_err(unreadable)?;
-        let bytes = paths.iter().flat_map(|path| common::files::regular_file_size(path)).sum();
+        let bytes = paths
+            .iter()
+            .flat_map(|path| common::files::regular_file_size(path))
+            .sum();
         let numbered = paths
             .into_iter()
             .map(|path| (files.number(path.clone(), source.fixture.clone()), path));
@@ -98,7 +112,9 @@ struct Pass<'a> {
 
 impl Pass<'_> {
     fn step(&mut self, event: &Event) -> Result<()> {
-        let Self { root, run, output, .. } = self;
+        let Self {
+            root, run, output, ..
+        } = self;
         let stepped = root.step(event, run, &mut |batch, run| {
             output.rows.extend(&batch.columns, batch.len);
             if run.observer.watch.lineage {
@@ -163,27 +179,45 @@ impl<'a> Evaluator<'a> {
             run.scalars.subqueries.push((subquery.clone(), value));
         }
         let (reads, expansions, last_ranking) = (Vec::new(), Vec::new(), ties::last_ranking(plan));
-        let mut compiler = Compiler { run: &mut run, scans, reads, expansions, last_ranking };
+        let mut compiler = Compiler {
+            run: &mut run,
+            scans,
+            reads,
+            expansions,
+            last_ranking,
+        };
         let root = compiler.compile(plan, &vec![true; plan.width()])?;
-        let Compiler { reads, expansions, .. } = compiler;
+        let Compiler {
+            reads, expansions, ..
+        } = compiler;
         for (source, copies, span) in expansions {
             if self.estimate_rows(&source).saturating_mul(copies as u64) > MAX_MADE_ROWS {
                 return Err(too_many_rows(&span));
             }
         }
-        let has_windows = plan.operators().iter().any(|plan| matches!(plan.node, Node::Window(_)));
+        let has_windows = plan
+            .operators()
+            .iter()
+            .any(|plan| matches!(plan.node, Node::Window(_)));
         let order = |scan: usize| {
             let source = &scans[scan].0;
             let mut files = self.listing(&source.path).0.to_vec();
             for next in (0..files.len()).filter(|_| has_windows && source.clock.is_some()) {
                 let chosen =
-                    run.choices.choose(Question::FileOrder, files.len() - next, &source.span);
+                    run.choices
+                        .choose(Question::FileOrder, files.len() - next, &source.span);
                 files[next..=next + chosen].rotate_right(1);
             }
             (scan, files)
         };
         let reads = reads.into_iter().unique().map(order).collect();
-        let mut pass = Pass { plan, run, root, reads, output: Output::new(plan.width()) };
+        let mut pass = Pass {
+            plan,
+            run,
+            root,
+            reads,
+            output: Output::new(plan.width()),
+        };
         pass.step(&Event::Start).map(|()| pass)
     }
 
@@ -192,9 +226,11 @@ impl<'a> Evaluator<'a> {
         use std::io::Read;
         let (files, bytes) = self.listing(&source.path);
         let mut head = Vec::new();
-        let read = files
-            .first()
-            .map(|file| std::fs::File::open(&file.1)?.take(1 << 14).read_to_end(&mut head));
+        let read = files.first().map(|file| {
+            std::fs::File::open(&file.1)?
+                .take(1 << 14)
+                .read_to_end(&mut head)
+        });
         let length = read.and_then(Result::ok).unwrap_or(0).max(1) as u64;
         bytes * memchr::memchr_iter(b'\n', &head).count() as u64 / length
     }
@@ -206,19 +242,41 @@ impl<'a> Evaluator<'a> {
     fn together(&self, starts: Vec<Result<Start<'a>>>) -> Vec<Result<Pass<'a>>> {
         let mut scans = Vec::new();
         let is_shared = starts.len() > 1;
-        let mut passes: Vec<Result<Pass>> =
-            starts.into_iter().map(|start| self.start(start?, &mut scans)).collect();
+        let mut passes: Vec<Result<Pass>> = starts
+            .into_iter()
+            .map(|start| self.start(start?, &mut scans))
+            .collect();
         let mut again = Vec::new();
         for (scan, (source, needed)) in scans.iter().enumerate() {
             let order = |pass: &Result<Pass>| {
-                Some(pass.as_ref().ok()?.reads.iter().find(|read| read.0 == scan)?.1.clone())
+                Some(
+                    pass.as_ref()
+                        .ok()?
+                        .reads
+                        .iter()
+                        .find(|read| read.0 == scan)?
+                        .1
+                        .clone(),
+                )
             };
-            let Some(files) = passes.iter().find_map(order) else { continue };
-            let mut readers: Vec<_> =
-                passes.iter_mut().enumerate().filter(|(_, pass)| order(pass).is_some()).collect();
-            let mut input =
-                Scan::new(source, needed.clone(), files, self.files, self.evaluation.piece_bytes);
-            let Err(finding) = feed(&mut input, scan, &mut readers) else { continue };
+            let Some(files) = passes.iter().find_map(order) else {
+                continue;
+            };
+            let mut readers: Vec<_> = passes
+                .iter_mut()
+                .enumerate()
+                .filter(|(_, pass)| order(pass).is_some())
+                .collect();
+            let mut input = Scan::new(
+                source,
+                needed.clone(),
+                files,
+                self.files,
+                self.evaluation.piece_bytes,
+            );
+            let Err(finding) = feed(&mut input, scan, &mut readers) else {
+                continue;
+            };
             for (index, pass) in readers {
                 // The bad value may stand in a column that only another query reads.
                 again.extend(
@@ -240,7 +298,10 @@ impl<'a> Evaluator<'a> {
 
     fn explore(&self, mut first: Pass<'a>, query: &'a Query) -> Result<Answer> {
         let mut outcomes = vec![first.outcome()?];
-        let bytes: u64 = query.sources().map(|source| self.listing(&source.path).1).sum();
+        let bytes: u64 = query
+            .sources()
+            .map(|source| self.listing(&source.path).1)
+            .sum();
         let mut runs_left = (RERUN_BYTES / (bytes + 1)).clamp(2, MAX_RUNS);
         let mut reasons = Vec::new();
         let mut try_way = |choices: Choices| {
@@ -266,19 +327,44 @@ impl<'a> Evaluator<'a> {
         }
         let is_complete = next.is_none();
         let mut findings = first.run.findings();
-        findings.extend(if is_complete { reasons } else { first.run.reasons() });
-        let tie = first.run.notes.tie.as_ref().filter(|_| !outcomes[0].ties.is_empty());
+        findings.extend(if is_complete {
+            reasons
+        } else {
+            first.run.reasons()
+        });
+        let tie = first
+            .run
+            .notes
+            .tie
+            .as_ref()
+            .filter(|_| !outcomes[0].ties.is_empty());
         findings.extend(tie.map(|span| notes::tie().at(span)));
-        if outcomes.iter().all(|outcome| outcome.rows.is_empty() && outcome.ties.is_empty()) {
+        if outcomes
+            .iter()
+            .all(|outcome| outcome.rows.is_empty() && outcome.ties.is_empty())
+        {
             findings.extend(first.run.notes.flow.explain_empty());
         }
 
         let origins = first.output.origins.finish();
-        let traced_rows = if self.evaluation.watch.lineage { outcomes[0].rows.len() } else { 0 };
-        let sources =
-            (0..traced_rows).map(|row| Sources::of(&origins.get(row), self.files)).collect();
-        let trace = Trace { journeys: first.run.observer.into_journeys(), sources };
-        Ok(Answer { outcomes, is_complete, findings, trace })
+        let traced_rows = if self.evaluation.watch.lineage {
+            outcomes[0].rows.len()
+        } else {
+            0
+        };
+        let sources = (0..traced_rows)
+            .map(|row| Sources::of(&origins.get(row), self.files))
+            .collect();
+        let trace = Trace {
+            journeys: first.run.observer.into_journeys(),
+            sources,
+        };
+        Ok(Answer {
+            outcomes,
+            is_complete,
+            findings,
+            trace,
+        })
     }
 }
 
@@ -295,7 +381,10 @@ fn feed(input: &mut Scan, scan: usize, readers: &mut [(usize, &mut Result<Pass>)
     };
     let mut next = input.next()?;
     while let Some(deliveries) = next.filter(|_| readers.iter().any(|reader| reader.1.is_ok())) {
-        let events = deliveries.iter().map(|delivery| Event::Rows { scan, delivery }).collect_vec();
+        let events = deliveries
+            .iter()
+            .map(|delivery| Event::Rows { scan, delivery })
+            .collect_vec();
         next = rayon::join(|| input.next(), || each(readers, &events)).0?;
     }
     each(readers, &[Event::End { scan }]);

@@ -59,13 +59,20 @@ impl<F: Fold> Sessions<F> {
     }
 
     fn fire(&mut self, session: Session<F::State>, slot: usize, run: &mut Run) -> Result<()> {
-        let Session { start, end, state, followed } = session;
+        let Session {
+            start,
+            end,
+            state,
+            followed,
+        } = session;
         run.notes.fired_at_end(&self.window, start, end);
         for origin in followed {
-            run.observer.placed(origin, &self.window, (start, end), false, run.files);
+            run.observer
+                .placed(origin, &self.window, (start, end), false, run.files);
         }
         let bounds = [start, end, self.window.time_of(end)].map(Value::Int);
-        self.fold.finish(&state, self.open.key(slot), &bounds, &mut self.output, run)
+        self.fold
+            .finish(&state, self.open.key(slot), &bounds, &mut self.output, run)
     }
 
     /// The place of the session that takes in a row at `start`. None if the row is late.
@@ -79,22 +86,33 @@ impl<F: Fold> Sessions<F> {
         let end = start + self.window.size;
         let first = self.open.states[slot].partition_point(|session| session.end < start);
         // A session that has fired is forgotten, so the row cannot join it.
-        while let Some(session) =
-            self.open.states[slot].get(first).filter(|session| session.start <= end)
-            && self.firing.has_fired(&self.window, session.end, arrival, run)
+        while let Some(session) = self.open.states[slot]
+            .get(first)
+            .filter(|session| session.start <= end)
+            && self
+                .firing
+                .has_fired(&self.window, session.end, arrival, run)
         {
             let fired = self.open.states[slot].remove(first);
             self.fire(fired, slot, run)?;
         }
         let open = &mut self.open.states[slot];
-        let touched = open[first..].iter().take_while(|session| session.start <= end).count();
+        let touched = open[first..]
+            .iter()
+            .take_while(|session| session.start <= end)
+            .count();
         if touched == 0 {
             if self.firing.has_fired(&self.window, end, arrival, run) {
                 return Ok(None);
             }
             open.insert(
                 first,
-                Session { start, end, state: self.fold.start(), followed: Vec::new() },
+                Session {
+                    start,
+                    end,
+                    state: self.fold.start(),
+                    followed: Vec::new(),
+                },
             );
         }
         for _ in 1..touched {
@@ -144,10 +162,17 @@ impl<F: Fold> Stage for Sessions<F> {
                 self.fold.add(&mut last.state, &prepared, &batch, row);
                 continue;
             }
-            let arrival = Arrival { batch: &batch, keys: &keys, row };
-            let followed =
-                arrival.origin().filter(|origin| follows_some && run.observer.follows(*origin));
-            followed.into_iter().for_each(|origin| self.note_key(origin, time, arrival, run));
+            let arrival = Arrival {
+                batch: &batch,
+                keys: &keys,
+                row,
+            };
+            let followed = arrival
+                .origin()
+                .filter(|origin| follows_some && run.observer.follows(*origin));
+            followed
+                .into_iter()
+                .for_each(|origin| self.note_key(origin, time, arrival, run));
             if let Some(place) = self.place(slot, time, arrival, run)? {
                 let session = &mut self.open.states[slot][place];
                 session.followed.extend(followed);
@@ -180,7 +205,12 @@ impl<F: Fold> Stage for Sessions<F> {
                     self.output.flush_if_full(run, emit)?;
                 }
             }
-            if self.open.states.iter().filter(|open| open.is_empty()).count()
+            if self
+                .open
+                .states
+                .iter()
+                .filter(|open| open.is_empty())
+                .count()
                 > self.open.states.len() / 2
             {
                 self.open.retain(|open| !open.is_empty());

@@ -18,7 +18,11 @@ pub(super) struct Sliding<S> {
 
 impl<S: Clone> Sliding<S> {
     pub fn new() -> Self {
-        Self { pieces: Vec::new(), front: Vec::new(), back: None }
+        Self {
+            pieces: Vec::new(),
+            front: Vec::new(),
+            back: None,
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -51,7 +55,8 @@ impl<S: Clone> Sliding<S> {
             return;
         }
         self.pieces.retain(|(last, _)| *last > end);
-        self.pieces.sort_by_key(|(last, _)| std::cmp::Reverse(*last));
+        self.pieces
+            .sort_by_key(|(last, _)| std::cmp::Reverse(*last));
         let merge = |a: &mut S, b: &S| fold.merge(a, b);
         let mut newer = std::mem::take(&mut self.pieces);
         for index in 1..newer.len() {
@@ -71,14 +76,22 @@ impl<S: Clone> Sliding<S> {
             let mut all = Groups::default();
             for stack in [&older, &newer] {
                 let staying = stack.partition_point(|entry| entry.0 >= last);
-                stack[..staying].last().into_iter().for_each(|entry| all.merge(&entry.1, merge));
+                stack[..staying]
+                    .last()
+                    .into_iter()
+                    .for_each(|entry| all.merge(&entry.1, merge));
             }
             self.front.push((last, all));
         }
     }
 
     pub fn total(&self, fold: &impl Fold<State = S>) -> Cow<'_, Groups<S>> {
-        let mut parts = self.front.last().into_iter().chain(&self.back).map(|entry| &entry.1);
+        let mut parts = self
+            .front
+            .last()
+            .into_iter()
+            .chain(&self.back)
+            .map(|entry| &entry.1);
         let mut total = parts.next().map_or_else(Cow::default, Cow::Borrowed);
         parts.for_each(|part| total.to_mut().merge(part, |a, b| fold.merge(a, b)));
         total

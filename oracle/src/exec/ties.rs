@@ -19,7 +19,9 @@ pub(super) fn last_ranking(plan: &Plan) -> Option<&Plan> {
 }
 
 fn above_ranking(plan: &Plan, needed: &[bool], batch: Batch, run: &mut Run) -> Result<Batch> {
-    let (Node::Project(input, _) | Node::Filter(input, _)) = &plan.node else { return Ok(batch) };
+    let (Node::Project(input, _) | Node::Filter(input, _)) = &plan.node else {
+        return Ok(batch);
+    };
     let batch = above_ranking(input, &plan.needs(needed)[0], batch, run)?;
     Ok(match &plan.node {
         Node::Project(_, columns) => {
@@ -37,12 +39,17 @@ pub(super) fn finish(plan: &Plan, output: &mut Output, run: &mut Run) -> Result<
         return Ok(Vec::new());
     };
     let candidates = ties.iter_mut().flat_map(|(tie, _)| &mut tie.candidates);
-    let mut rows: Vec<&mut Option<Vec<Value>>> =
-        candidates.flat_map(|candidate| &mut candidate.rows).collect();
+    let mut rows: Vec<&mut Option<Vec<Value>>> = candidates
+        .flat_map(|candidate| &mut candidate.rows)
+        .collect();
     let mut all = Output::new(ranking.width());
-    rows.iter_mut().for_each(|row| all.push(row.take().into_iter().flatten(), Value::Null));
+    rows.iter_mut()
+        .for_each(|row| all.push(row.take().into_iter().flatten(), Value::Null));
     // An extra column cannot pass a projection, so each row's number travels as its watermark.
-    let numbered = Batch { sure: crate::column::Column::ints(0..rows.len() as i64), ..all.take() };
+    let numbered = Batch {
+        sure: crate::column::Column::ints(0..rows.len() as i64),
+        ..all.take()
+    };
     let result = above_ranking(plan, &vec![true; plan.width()], numbered, run)?;
     for row in 0..result.len {
         *rows[result.sure.int(row).unwrap_or_default() as usize] = Some(result.row(row).collect());
@@ -63,12 +70,21 @@ pub(super) fn finish(plan: &Plan, output: &mut Output, run: &mut Run) -> Result<
                 .map(|(rows, copies)| Candidate { copies, rows })
                 .collect(),
         };
-        let all_fit =
-            tie.candidates.iter().map(|candidate| candidate.copies).sum::<usize>() == places;
+        let all_fit = tie
+            .candidates
+            .iter()
+            .map(|candidate| candidate.copies)
+            .sum::<usize>()
+            == places;
         if tie.candidates.len() == 1
-            || (all_fit && tie.candidates.iter().all(|candidate| candidate.rows.len() == 1))
+            || (all_fit
+                && tie
+                    .candidates
+                    .iter()
+                    .all(|candidate| candidate.rows.len() == 1))
         {
-            tie.any_resolution().for_each(|row| output.push(row.iter().cloned(), origins.clone()));
+            tie.any_resolution()
+                .for_each(|row| output.push(row.iter().cloned(), origins.clone()));
         } else {
             open.push(tie);
         }

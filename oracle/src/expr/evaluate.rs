@@ -36,23 +36,41 @@ pub(crate) struct Overflow {
 
 impl Scalars {
     pub fn new(zone: Zone) -> Self {
-        Self { zone, subqueries: Vec::new(), overflows: Vec::new(), failed_at: None }
+        Self {
+            zone,
+            subqueries: Vec::new(),
+            overflows: Vec::new(),
+            failed_at: None,
+        }
     }
 
     pub fn note_overflow(&mut self, span: &Span, data_type: &DataType, origin: Option<Origin>) {
-        let known = self.overflows.iter().position(|known| known.span.range == span.range);
+        let known = self
+            .overflows
+            .iter()
+            .position(|known| known.span.range == span.range);
         let index = known.unwrap_or_else(|| {
             let (span, data_type) = (span.clone(), data_type.clone());
-            self.overflows.push(Overflow { span, data_type, count: 0, origins: Vec::new() });
+            self.overflows.push(Overflow {
+                span,
+                data_type,
+                count: 0,
+                origins: Vec::new(),
+            });
             self.overflows.len() - 1
         });
         let overflow = &mut self.overflows[index];
         overflow.count += 1;
-        overflow.origins.extend(origin.filter(|_| overflow.count <= Origin::SHOWN));
+        overflow
+            .origins
+            .extend(origin.filter(|_| overflow.count <= Origin::SHOWN));
     }
 
     pub fn all(&mut self, exprs: &[Expr], batch: &Batch) -> Result<Vec<Column>> {
-        exprs.iter().map(|expr| self.evaluate(expr, batch)).collect()
+        exprs
+            .iter()
+            .map(|expr| self.evaluate(expr, batch))
+            .collect()
     }
 
     /// The rows for which `condition` is true.
@@ -60,8 +78,14 @@ impl Scalars {
         let column = self.evaluate(condition, batch)?;
         let rows = 0..batch.len as u32;
         Ok(match &column {
-            Column::Ints(flags) => rows.zip(&**flags).filter(|f| *f.1 != 0).map(|f| f.0).collect(),
-            _ => rows.filter(|row| column.int(*row as usize) == Some(1)).collect(),
+            Column::Ints(flags) => rows
+                .zip(&**flags)
+                .filter(|f| *f.1 != 0)
+                .map(|f| f.0)
+                .collect(),
+            _ => rows
+                .filter(|row| column.int(*row as usize) == Some(1))
+                .collect(),
         })
     }
 
@@ -74,7 +98,10 @@ impl Scalars {
             Kind::And | Kind::Or => self.connective(expr, batch),
             Kind::Case | Kind::Coalesce => self.first_match(expr, batch),
             Kind::Subquery(plan) => {
-                let known = self.subqueries.iter().find(|(other, _)| Arc::ptr_eq(other, plan));
+                let known = self
+                    .subqueries
+                    .iter()
+                    .find(|(other, _)| Arc::ptr_eq(other, plan));
                 let value = known.map(|(_, value)| Column::Constant(value.clone()));
                 value.ok_or_else(|| unsupported("a subquery here", &expr.span))
             }
@@ -88,8 +115,13 @@ impl Scalars {
             return self.evaluate(expr, batch);
         }
         let mut columns = vec![Column::NULL; batch.columns.len()];
-        expr.columns().into_iter().for_each(|i| columns[i] = batch.columns[i].take(rows));
-        self.evaluate(expr, &Batch::new(columns, rows.len(), batch.origins.take(rows)))
+        expr.columns()
+            .into_iter()
+            .for_each(|i| columns[i] = batch.columns[i].take(rows));
+        self.evaluate(
+            expr,
+            &Batch::new(columns, rows.len(), batch.origins.take(rows)),
+        )
     }
 
     fn connective(&mut self, expr: &Expr, batch: &Batch) -> Result<Column> {
@@ -107,13 +139,19 @@ impl Scalars {
                 value != Some(decisive)
             });
         }
-        Ok(results.into_iter().map(|value| value.map_or(Value::Null, Value::Int)).collect())
+        Ok(results
+            .into_iter()
+            .map(|value| value.map_or(Value::Null, Value::Int))
+            .collect())
     }
 
     fn first_match(&mut self, expr: &Expr, batch: &Batch) -> Result<Column> {
         let mut results = vec![Value::Null; batch.len];
         let mut open: Vec<u32> = (0..batch.len as u32).collect();
-        for branch in expr.arguments.chunks(if expr.kind == Kind::Case { 2 } else { 1 }) {
+        for branch in expr
+            .arguments
+            .chunks(if expr.kind == Kind::Case { 2 } else { 1 })
+        {
             let mut taken = std::mem::take(&mut open);
             if let [condition, _] = branch {
                 let column = self.at(condition, batch, &taken)?;
@@ -155,13 +193,19 @@ impl Scalars {
                 }
             }
         };
-        let mut varying = columns.iter().filter(|column| !matches!(column, Column::Constant(_)));
+        let mut varying = columns
+            .iter()
+            .filter(|column| !matches!(column, Column::Constant(_)));
         match (varying.next(), varying.next()) {
             (None, _) => at_row(0).map(Column::Constant),
             // Text repeats, so each distinct value is worked on once.
-            (Some(Column::Coded { codes, values: distinct }), None)
-                if distinct.len() < batch.len =>
-            {
+            (
+                Some(Column::Coded {
+                    codes,
+                    values: distinct,
+                }),
+                None,
+            ) if distinct.len() < batch.len => {
                 let mut results = vec![None; distinct.len()];
                 for (row, code) in codes.iter().enumerate() {
                     if results[*code as usize].is_none() {
@@ -169,7 +213,10 @@ impl Scalars {
                     }
                 }
                 let values = Arc::new(results.into_iter().map(Option::unwrap_or_default).collect());
-                Ok(Column::Coded { codes: Arc::clone(codes), values })
+                Ok(Column::Coded {
+                    codes: Arc::clone(codes),
+                    values,
+                })
             }
             _ => {
                 let mut results = Builder::default();

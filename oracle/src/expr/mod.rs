@@ -46,7 +46,12 @@ pub(crate) enum Pending {
 
 impl Expr {
     pub fn new(kind: Kind, arguments: Vec<Expr>, data_type: DataType, span: &Span) -> Self {
-        Self { kind, arguments, data_type, span: span.clone() }
+        Self {
+            kind,
+            arguments,
+            data_type,
+            span: span.clone(),
+        }
     }
 
     pub fn column(index: usize, data_type: &DataType, span: &Span) -> Self {
@@ -62,7 +67,11 @@ impl Expr {
     }
 
     pub fn text(text: &str, span: &Span) -> Self {
-        Self::literal(Value::text(text), DataType::Char(text.chars().count() as u32), span)
+        Self::literal(
+            Value::text(text),
+            DataType::Char(text.chars().count() as u32),
+            span,
+        )
     }
 
     pub fn null(span: &Span) -> Self {
@@ -80,7 +89,11 @@ impl Expr {
 
     pub fn conjuncts(self) -> Vec<Expr> {
         match self.kind {
-            Kind::And => self.arguments.into_iter().flat_map(Self::conjuncts).collect(),
+            Kind::And => self
+                .arguments
+                .into_iter()
+                .flat_map(Self::conjuncts)
+                .collect(),
             _ => vec![self],
         }
     }
@@ -99,7 +112,9 @@ impl Expr {
         let all: Vec<&mut Expr> = all.collect();
         let common = all
             .iter()
-            .try_fold(DataType::Null, |so_far, next| rule(&so_far, &next.data_type))
+            .try_fold(DataType::Null, |so_far, next| {
+                rule(&so_far, &next.data_type)
+            })
             .ok_or_else(|| unsupported("this mix of types", span))?;
         for expr in all {
             *expr = std::mem::replace(expr, Self::null(span)).cast(&common)?;
@@ -108,20 +123,34 @@ impl Expr {
     }
 
     pub fn as_column(&self) -> Option<usize> {
-        if let Kind::Column(index) = self.kind { Some(index) } else { None }
+        if let Kind::Column(index) = self.kind {
+            Some(index)
+        } else {
+            None
+        }
     }
 
     pub fn as_literal(&self) -> Option<&Value> {
-        if let Kind::Literal(value) = &self.kind { Some(value) } else { None }
+        if let Kind::Literal(value) = &self.kind {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     pub fn function_name(&self) -> Option<&'static str> {
-        if let Kind::Call(function) = self.kind { Some(function.name()) } else { None }
+        if let Kind::Call(function) = self.kind {
+            Some(function.name())
+        } else {
+            None
+        }
     }
 
     pub fn visit<'a>(&'a self, visitor: &mut impl FnMut(&'a Expr)) {
         visitor(self);
-        self.arguments.iter().for_each(|argument| argument.visit(visitor));
+        self.arguments
+            .iter()
+            .for_each(|argument| argument.visit(visitor));
     }
 
     pub fn columns(&self) -> Vec<usize> {
@@ -146,9 +175,17 @@ impl Expr {
         if let Some(replacement) = replace(self)? {
             return Ok(replacement);
         }
-        let arguments = self.arguments.iter().map(|argument| argument.rewrite(replace));
+        let arguments = self
+            .arguments
+            .iter()
+            .map(|argument| argument.rewrite(replace));
         let arguments = arguments.collect::<Result<_, E>>()?;
-        Ok(Self::new(self.kind.clone(), arguments, self.data_type.clone(), &self.span))
+        Ok(Self::new(
+            self.kind.clone(),
+            arguments,
+            self.data_type.clone(),
+            &self.span,
+        ))
     }
 
     pub fn map_columns(&self, mut map: impl FnMut(usize, &Expr) -> Expr) -> Self {

@@ -12,25 +12,53 @@ use crate::problem::Fault;
 use crate::types::{self, fitted_decimal};
 
 pub(super) const FUNCTIONS: &[Function] = &[
-    entry("+", &[Number, Number], Rule(|a| result_type(a, sum_type)), |a| {
-        apply(a, |x, y| x + y, Exact::plus)
-    })
+    entry(
+        "+",
+        &[Number, Number],
+        Rule(|a| result_type(a, sum_type)),
+        |a| apply(a, |x, y| x + y, Exact::plus),
+    )
     .kernel(|call, columns| unless_overflow(call, columns, i64::overflowing_add)),
-    entry("-", &[Number, Number], Rule(|a| result_type(a, sum_type)), |a| {
-        apply(a, |x, y| x - y, |x, y, scale| x.plus(Exact { digits: -y.digits, ..y }, scale))
-    })
+    entry(
+        "-",
+        &[Number, Number],
+        Rule(|a| result_type(a, sum_type)),
+        |a| {
+            apply(
+                a,
+                |x, y| x - y,
+                |x, y, scale| {
+                    x.plus(
+                        Exact {
+                            digits: -y.digits,
+                            ..y
+                        },
+                        scale,
+                    )
+                },
+            )
+        },
+    )
     .kernel(|call, columns| unless_overflow(call, columns, i64::overflowing_sub)),
-    entry("*", &[Number, Number], Rule(|a| result_type(a, product_type)), |a| {
-        apply(a, |x, y| x * y, Exact::times)
-    })
+    entry(
+        "*",
+        &[Number, Number],
+        Rule(|a| result_type(a, product_type)),
+        |a| apply(a, |x, y| x * y, Exact::times),
+    )
     .kernel(|call, columns| unless_overflow(call, columns, i64::overflowing_mul)),
-    entry("/", &[Number, Number], Rule(|a| result_type(a, quotient_type)), |a| {
-        check_divisor(a)?;
-        match a.call.data_type.is_integer() {
-            true => a.exact_result(Some(a.exact(0).digits / a.exact(1).digits)),
-            false => apply(a, |x, y| x / y, Exact::over),
-        }
-    }),
+    entry(
+        "/",
+        &[Number, Number],
+        Rule(|a| result_type(a, quotient_type)),
+        |a| {
+            check_divisor(a)?;
+            match a.call.data_type.is_integer() {
+                true => a.exact_result(Some(a.exact(0).digits / a.exact(1).digits)),
+                false => apply(a, |x, y| x / y, Exact::over),
+            }
+        },
+    ),
     entry("MOD %", &[Number, Number], Rule(remainder_type), |a| {
         check_divisor(a)?;
         match a.call.data_type.is_integer() {
@@ -39,11 +67,15 @@ pub(super) const FUNCTIONS: &[Function] = &[
         }
     })
     .kernel(|call, columns| {
-        unless_overflow(call, columns, |x, y| x.checked_rem(y).map_or((0, true), |r| (r, false)))
+        unless_overflow(call, columns, |x, y| {
+            x.checked_rem(y).map_or((0, true), |r| (r, false))
+        })
     }),
-    entry("negate", &[Number], FIRST, |a| match a.call.data_type.is_floating() {
-        true => a.floating_result(-a.double(0)),
-        false => a.exact_result(Some(-a.exact(0).digits)),
+    entry("negate", &[Number], FIRST, |a| {
+        match a.call.data_type.is_floating() {
+            true => a.floating_result(-a.double(0)),
+            false => a.exact_result(Some(-a.exact(0).digits)),
+        }
     }),
 ];
 
@@ -51,7 +83,10 @@ type Digits = (u8, u8);
 
 fn result_type(arguments: &[Expr], decimal: fn(Digits, Digits) -> DataType) -> Option<DataType> {
     let (a, b) = (&arguments[0].data_type, &arguments[1].data_type);
-    match (types::planned(a, b)?, types::digits(a).zip(types::digits(b))) {
+    match (
+        types::planned(a, b)?,
+        types::digits(a).zip(types::digits(b)),
+    ) {
         (DataType::Decimal(..), Some((a, b))) => Some(decimal(a, b)),
         (common, _) => Some(common),
     }
@@ -76,7 +111,10 @@ fn remainder_type(arguments: &mut [Expr]) -> Option<DataType> {
     if s1 == 0 && s2 == 0 {
         return (a.is_integer() == b.is_integer()).then(|| b.clone());
     }
-    Some(fitted_decimal((p1 - s1).min(p2 - s2) + s1.max(s2), s1.max(s2)))
+    Some(fitted_decimal(
+        (p1 - s1).min(p2 - s2) + s1.max(s2),
+        s1.max(s2),
+    ))
 }
 
 fn check_divisor(arguments: &Arguments) -> Result<(), Fault> {

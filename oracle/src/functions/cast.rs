@@ -34,7 +34,12 @@ pub(crate) fn cast(expr: Expr, to: &DataType, tries: bool, span: &Span) -> Resul
         return Err(unsupported(format!("a cast from {from} to {to}"), span));
     }
     let function = if tries { &TRY_CAST } else { &CAST };
-    Ok(fold(Expr::new(Kind::Call(function), vec![expr], to.clone(), span)))
+    Ok(fold(Expr::new(
+        Kind::Call(function),
+        vec![expr],
+        to.clone(),
+        span,
+    )))
 }
 
 fn unchanged(call: &Expr, columns: &[Column]) -> Option<Column> {
@@ -52,13 +57,23 @@ fn convert(a: &Arguments) -> Evaluated {
     match to {
         Char(length) | Varchar(length) => {
             let whole = a.values[0].to_text(from, a.zone);
-            let padding = if matches!(to, Char(_)) { (*length).min(1 << 20) } else { 0 };
-            let padded = whole.chars().chain(std::iter::repeat_n(' ', padding as usize));
+            let padding = if matches!(to, Char(_)) {
+                (*length).min(1 << 20)
+            } else {
+                0
+            };
+            let padded = whole
+                .chars()
+                .chain(std::iter::repeat_n(' ', padding as usize));
             text(padded.take(*length as usize).collect::<String>())
         }
         _ if from.is_text() => from_text(a, to),
         _ if types::is_datetime(to) => {
-            let local = if let TimestampLtz(_) = from { a.zone.local(a.int(0)) } else { a.int(0) };
+            let local = if let TimestampLtz(_) = from {
+                a.zone.local(a.int(0))
+            } else {
+                a.int(0)
+            };
             if let Time(precision) | Timestamp(precision) | TimestampLtz(precision) = to {
                 super::time::check_splits(local, 10i64.pow(6 - u32::from(*precision.min(&6))))?;
             }
@@ -99,9 +114,9 @@ fn from_text(a: &Arguments, to: &DataType) -> Evaluated {
             "f" | "false" | "n" | "no" | "0" => boolean(false),
             _ => Err(failure()),
         },
-        Float | Double => {
-            value::parse_double(trimmed, *to == Float).map(Value::Double).ok_or_else(failure)
-        }
+        Float | Double => value::parse_double(trimmed, *to == Float)
+            .map(Value::Double)
+            .ok_or_else(failure),
         Decimal(_, scale) => {
             a.exact_result(value::parse_decimal(trimmed, *scale).ok_or_else(failure)?.0)
         }
@@ -112,9 +127,9 @@ fn from_text(a: &Arguments, to: &DataType) -> Evaluated {
                     && fraction.bytes().all(|byte| byte.is_ascii_digit())
             });
             match number {
-                None if trimmed.trim_start_matches(['+', '-']).starts_with('.') => {
-                    Err(Fault::Unsure("a cast of a number that starts with its point"))
-                }
+                None if trimmed.trim_start_matches(['+', '-']).starts_with('.') => Err(
+                    Fault::Unsure("a cast of a number that starts with its point"),
+                ),
                 _ => number.map(Value::Int).ok_or_else(failure),
             }
         }

@@ -21,9 +21,11 @@ pub(super) const FUNCTIONS: &[Function] = &[
     entry("=", &[Any, Any], COMPARISON, |a| holds(a, Ordering::is_eq))
         .comparing()
         .kernel(|call, columns| compare_ints(call, columns, |a, b| a == b)),
-    entry("<>", &[Any, Any], COMPARISON, |a| boolean(compare(a) != Some(Ordering::Equal)))
-        .comparing()
-        .kernel(|call, columns| compare_ints(call, columns, |a, b| a != b)),
+    entry("<>", &[Any, Any], COMPARISON, |a| {
+        boolean(compare(a) != Some(Ordering::Equal))
+    })
+    .comparing()
+    .kernel(|call, columns| compare_ints(call, columns, |a, b| a != b)),
     entry("<", &[Any, Any], COMPARISON, |a| holds(a, Ordering::is_lt))
         .kernel(|call, columns| compare_ints(call, columns, |a, b| a < b)),
     entry("<=", &[Any, Any], COMPARISON, |a| holds(a, Ordering::is_le))
@@ -32,32 +34,55 @@ pub(super) const FUNCTIONS: &[Function] = &[
         .kernel(|call, columns| compare_ints(call, columns, |a, b| a > b)),
     entry(">=", &[Any, Any], COMPARISON, |a| holds(a, Ordering::is_ge))
         .kernel(|call, columns| compare_ints(call, columns, |a, b| a >= b)),
-    entry("not-distinct", &[Any, Any], COMPARISON, |a| match a.values {
-        [Value::Null, other] | [other, Value::Null] => boolean(other.is_null()),
-        _ => holds(a, Ordering::is_eq),
+    entry("not-distinct", &[Any, Any], COMPARISON, |a| {
+        match a.values {
+            [Value::Null, other] | [other, Value::Null] => boolean(other.is_null()),
+            _ => holds(a, Ordering::is_eq),
+        }
     })
     .taking_nulls()
     .comparing(),
     entry("not", &[Boolean], BOOLEAN, |a| boolean(a.int(0) == 0)),
-    entry("is-null", &[Any], BOOLEAN, |a| boolean(a.values[0].is_null())).taking_nulls(),
-    entry("is-true", &[Boolean], BOOLEAN, |a| boolean(a.values[0].is_true())).taking_nulls(),
-    entry("GREATEST", &[Any], COMMON, |a| Ok(a.values.iter().max().cloned().unwrap_or_default()))
-        .repeating(),
-    entry("LEAST", &[Any], COMMON, |a| Ok(a.values.iter().min().cloned().unwrap_or_default()))
-        .repeating(),
-    entry("field", &[Any, Integer], Rule(field_type), |a| Ok(element(a, a.int(1)))),
-    entry("element", &[Any, Integer], Rule(|a| element_type(&a[0])), |a| {
-        Ok(element(a, a.int(1).saturating_sub(1)))
+    entry("is-null", &[Any], BOOLEAN, |a| {
+        boolean(a.values[0].is_null())
+    })
+    .taking_nulls(),
+    entry("is-true", &[Boolean], BOOLEAN, |a| {
+        boolean(a.values[0].is_true())
+    })
+    .taking_nulls(),
+    entry("GREATEST", &[Any], COMMON, |a| {
+        Ok(a.values.iter().max().cloned().unwrap_or_default())
+    })
+    .repeating(),
+    entry("LEAST", &[Any], COMMON, |a| {
+        Ok(a.values.iter().min().cloned().unwrap_or_default())
+    })
+    .repeating(),
+    entry("field", &[Any, Integer], Rule(field_type), |a| {
+        Ok(element(a, a.int(1)))
     }),
-    entry("CARDINALITY", &[Any], Rule(|a| element_type(&a[0]).map(|_| DataType::Int)), |a| {
-        int(list(a).len())
-    }),
+    entry(
+        "element",
+        &[Any, Integer],
+        Rule(|a| element_type(&a[0])),
+        |a| Ok(element(a, a.int(1).saturating_sub(1))),
+    ),
+    entry(
+        "CARDINALITY",
+        &[Any],
+        Rule(|a| element_type(&a[0]).map(|_| DataType::Int)),
+        |a| int(list(a).len()),
+    ),
 ];
 
 /// Exact numbers keep their types, because no common type holds every pair of them.
 fn comparable(arguments: &mut [Expr]) -> Option<DataType> {
     use DataType::{Date, Timestamp, TimestampLtz};
-    let (a, b) = (arguments[0].data_type.clone(), arguments[1].data_type.clone());
+    let (a, b) = (
+        arguments[0].data_type.clone(),
+        arguments[1].data_type.clone(),
+    );
     let target = match (&a, &b) {
         (DataType::Row(_) | DataType::Array(_), _) => return None,
         _ if types::digits(&a).and(types::digits(&b)).is_some() => None,
@@ -72,7 +97,9 @@ fn comparable(arguments: &mut [Expr]) -> Option<DataType> {
         _ => Some(types::common(&a, &b)?),
     };
     if let Some(target) = target {
-        arguments.iter_mut().try_for_each(|argument| cast_in_place(argument, &target))?;
+        arguments
+            .iter_mut()
+            .try_for_each(|argument| cast_in_place(argument, &target))?;
     }
     Some(DataType::Boolean)
 }
@@ -101,19 +128,36 @@ fn compare_ints(
 }
 
 fn field_type(arguments: &mut [Expr]) -> Option<DataType> {
-    let DataType::Row(fields) = &arguments[0].data_type else { return None };
-    Some(fields.get(arguments[1].as_literal()?.as_int()? as usize)?.data_type.clone())
+    let DataType::Row(fields) = &arguments[0].data_type else {
+        return None;
+    };
+    Some(
+        fields
+            .get(arguments[1].as_literal()?.as_int()? as usize)?
+            .data_type
+            .clone(),
+    )
 }
 
 fn element_type(array: &Expr) -> Option<DataType> {
-    if let DataType::Array(element) = &array.data_type { Some(*element.clone()) } else { None }
+    if let DataType::Array(element) = &array.data_type {
+        Some(*element.clone())
+    } else {
+        None
+    }
 }
 
 fn list<'a>(arguments: &'a Arguments) -> &'a [Value] {
-    if let Value::List(values) = &arguments.values[0] { values } else { &[] }
+    if let Value::List(values) = &arguments.values[0] {
+        values
+    } else {
+        &[]
+    }
 }
 
 fn element(arguments: &Arguments, index: i64) -> Value {
-    let found = usize::try_from(index).ok().and_then(|index| list(arguments).get(index));
+    let found = usize::try_from(index)
+        .ok()
+        .and_then(|index| list(arguments).get(index));
     found.cloned().unwrap_or_default()
 }

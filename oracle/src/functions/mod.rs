@@ -110,19 +110,31 @@ impl Function {
     }
 
     const fn repeating(self) -> Self {
-        Self { repeats_last: true, ..self }
+        Self {
+            repeats_last: true,
+            ..self
+        }
     }
 
     const fn taking_nulls(self) -> Self {
-        Self { takes_nulls: true, ..self }
+        Self {
+            takes_nulls: true,
+            ..self
+        }
     }
 
     const fn comparing(self) -> Self {
-        Self { compares: true, ..self }
+        Self {
+            compares: true,
+            ..self
+        }
     }
 
     const fn kernel(self, kernel: Kernel) -> Self {
-        Self { kernel: Some(kernel), ..self }
+        Self {
+            kernel: Some(kernel),
+            ..self
+        }
     }
 
     pub fn name(&self) -> &'static str {
@@ -130,19 +142,26 @@ impl Function {
     }
 
     fn accepts(&self, arguments: &[Expr]) -> bool {
-        let most = if self.repeats_last { usize::MAX } else { self.parameters.len() };
+        let most = if self.repeats_last {
+            usize::MAX
+        } else {
+            self.parameters.len()
+        };
         (self.parameters.len() - self.optional..=most).contains(&arguments.len())
-            && arguments.iter().enumerate().all(|(index, Expr { data_type, .. })| {
-                *data_type == DataType::Null
-                    || match self.parameter(index) {
-                        Parameter::Any => true,
-                        Parameter::Boolean => *data_type == DataType::Boolean,
-                        Parameter::Text => data_type.is_text(),
-                        Parameter::Integer => data_type.is_integer(),
-                        Parameter::Number | Parameter::Double => data_type.is_number(),
-                        Parameter::WallClock => crate::types::is_datetime(data_type),
-                    }
-            })
+            && arguments
+                .iter()
+                .enumerate()
+                .all(|(index, Expr { data_type, .. })| {
+                    *data_type == DataType::Null
+                        || match self.parameter(index) {
+                            Parameter::Any => true,
+                            Parameter::Boolean => *data_type == DataType::Boolean,
+                            Parameter::Text => data_type.is_text(),
+                            Parameter::Integer => data_type.is_integer(),
+                            Parameter::Number | Parameter::Double => data_type.is_number(),
+                            Parameter::WallClock => crate::types::is_datetime(data_type),
+                        }
+                })
     }
 
     fn parameter(&self, index: usize) -> Parameter {
@@ -188,8 +207,13 @@ impl fmt::Debug for Function {
 
 /// The names of the scalar functions that SQL can call.
 pub fn function_names() -> impl Iterator<Item = &'static str> {
-    let names = TABLES.into_iter().flatten().flat_map(|function| function.names.split(' '));
-    names.filter(|name| name.starts_with(|first: char| first.is_ascii_uppercase())).unique()
+    let names = TABLES
+        .into_iter()
+        .flatten()
+        .flat_map(|function| function.names.split(' '));
+    names
+        .filter(|name| name.starts_with(|first: char| first.is_ascii_uppercase()))
+        .unique()
 }
 
 pub(crate) fn is_unrepeatable(name: &str) -> bool {
@@ -201,7 +225,7 @@ pub(crate) fn call(name: &str, mut arguments: Vec<Expr>, span: &Span) -> Result<
     if is_unrepeatable(name) || (name == "UNIX_TIMESTAMP" && arguments.is_empty()) {
         let help = "put its column in `ignore_columns`, and pin the others with `flink-lab bless`";
         return Err(
-            not_determined(format!("{name} depends on the clock or on chance"), span).help(help)
+            not_determined(format!("{name} depends on the clock or on chance"), span).help(help),
         );
     }
     let is_named = |function: &&Function| function.names.split(' ').any(|known| known == name);
@@ -213,18 +237,32 @@ pub(crate) fn call(name: &str, mut arguments: Vec<Expr>, span: &Span) -> Result<
         if function.accepts(&arguments)
             && let Some(data_type) = function.resolve(&mut arguments)
         {
-            return Ok(fold(Expr::new(Kind::Call(function), arguments, data_type, span)));
+            return Ok(fold(Expr::new(
+                Kind::Call(function),
+                arguments,
+                data_type,
+                span,
+            )));
         }
     }
-    let types = arguments.iter().map(|argument| &argument.data_type).join(", ");
-    Err(unsupported(format!("{} for ({types})", name.to_uppercase()), span))
+    let types = arguments
+        .iter()
+        .map(|argument| &argument.data_type)
+        .join(", ");
+    Err(unsupported(
+        format!("{} for ({types})", name.to_uppercase()),
+        span,
+    ))
 }
 
 /// Works out a call on literals at once, unless the time zone or a warning has a part in it.
 fn fold(expr: Expr) -> Expr {
     let is_plain = |expr: &Expr| !matches!(expr.data_type, DataType::TimestampLtz(_));
     let is_constant = |argument: &Expr| argument.as_literal().is_some() && is_plain(argument);
-    let uses_zone = matches!(expr.function_name(), Some("UNIX_TIMESTAMP" | "FROM_UNIXTIME"));
+    let uses_zone = matches!(
+        expr.function_name(),
+        Some("UNIX_TIMESTAMP" | "FROM_UNIXTIME")
+    );
     if uses_zone || !is_plain(&expr) || !expr.arguments.iter().all(is_constant) {
         return expr;
     }
@@ -247,7 +285,12 @@ pub(crate) struct Arguments<'a> {
 
 impl<'a> Arguments<'a> {
     pub fn new(values: &'a [Value], call: &'a Expr, zone: Zone) -> Self {
-        Self { values, call, zone, overflowed: Cell::new(false) }
+        Self {
+            values,
+            call,
+            zone,
+            overflowed: Cell::new(false),
+        }
     }
 
     pub fn has_overflowed(&self) -> bool {
@@ -263,7 +306,10 @@ impl<'a> Arguments<'a> {
     }
 
     fn text_or(&self, index: usize, default: &'a str) -> &'a str {
-        self.values.get(index).and_then(Value::as_text).unwrap_or(default)
+        self.values
+            .get(index)
+            .and_then(Value::as_text)
+            .unwrap_or(default)
     }
 
     fn int(&self, index: usize) -> i64 {
@@ -271,7 +317,10 @@ impl<'a> Arguments<'a> {
     }
 
     fn int_or(&self, index: usize, default: i64) -> i64 {
-        self.values.get(index).and_then(Value::as_int).unwrap_or(default)
+        self.values
+            .get(index)
+            .and_then(Value::as_int)
+            .unwrap_or(default)
     }
 
     fn double(&self, index: usize) -> f64 {
@@ -294,18 +343,25 @@ impl<'a> Arguments<'a> {
             }
             _ => decimal::fit(digits, data_type).unwrap_or_default(),
         };
-        self.overflowed.set(value.is_null() || value.as_exact() != digits);
+        self.overflowed
+            .set(value.is_null() || value.as_exact() != digits);
         Ok(value)
     }
 
     fn floating_result(&self, value: f64) -> Evaluated {
         let is_float = self.call.data_type == DataType::Float;
-        Ok(Value::Double(if is_float { (value as f32).into() } else { value }))
+        Ok(Value::Double(if is_float {
+            (value as f32).into()
+        } else {
+            value
+        }))
     }
 
     fn time_result(&self, micros: Option<i64>) -> Evaluated {
         let micros = micros.filter(|micros| crate::time::CALENDAR.contains(micros));
-        micros.map(Value::Int).ok_or(Fault::Unsure("a time outside the years 0 to 9999"))
+        micros
+            .map(Value::Int)
+            .ok_or(Fault::Unsure("a time outside the years 0 to 9999"))
     }
 }
 

@@ -17,18 +17,27 @@ const ANY_BUT_LINE_END: &str = r"[^\n\r\x{85}\x{2028}\x{2029}]";
 
 pub(super) const FUNCTIONS: &[Function] = &[
     entry("like", &[Text, Text, Text], BOOLEAN, |a| matches(a, like)).optional(1),
-    entry("similar", &[Text, Text, Text], BOOLEAN, |a| matches(a, similar)).optional(1),
-    entry("REGEXP", &[Text, Text], BOOLEAN, |a| boolean(java(a)?.is_match(a.text(0)))),
+    entry("similar", &[Text, Text, Text], BOOLEAN, |a| {
+        matches(a, similar)
+    })
+    .optional(1),
+    entry("REGEXP", &[Text, Text], BOOLEAN, |a| {
+        boolean(java(a)?.is_match(a.text(0)))
+    }),
     entry("REGEXP_EXTRACT", &[Text, Text, Integer], STRING, |a| {
         let group = usize::try_from(a.int(2)).unwrap_or(usize::MAX);
-        let found = java(a)?.captures(a.text(0)).and_then(|groups| groups.get(group));
+        let found = java(a)?
+            .captures(a.text(0))
+            .and_then(|groups| groups.get(group));
         text_or_null(found.map(|group| group.as_str()))
     })
     .optional(1),
     entry("REGEXP_SUBSTR", &[Text, Text], STRING, |a| {
         text_or_null(java(a)?.find(a.text(0)).map(|found| found.as_str()))
     }),
-    entry("REGEXP_COUNT", &[Text, Text], INT, |a| int(find_all(&*java(a)?, a.text(0)).count())),
+    entry("REGEXP_COUNT", &[Text, Text], INT, |a| {
+        int(find_all(&*java(a)?, a.text(0)).count())
+    }),
     entry("REGEXP_REPLACE", &[Text, Text, Text], STRING, |a| {
         let (mut replaced, mut end) = (String::new(), 0);
         for found in find_all(&*java(a)?, a.text(0)) {
@@ -71,7 +80,9 @@ fn compiled(pattern: &str) -> Result<Rc<Regex>, Fault> {
 fn find_all(regex: &Regex, text: &str) -> impl Iterator<Item = std::ops::Range<usize>> {
     let mut from = 0;
     std::iter::from_fn(move || {
-        let found = (from <= text.len()).then(|| regex.find_at(text, from))??.range();
+        let found = (from <= text.len())
+            .then(|| regex.find_at(text, from))??
+            .range();
         let step = text[found.end..].chars().next().map_or(1, char::len_utf8);
         from = found.end + if found.is_empty() { step } else { 0 };
         Some(found)
@@ -88,7 +99,9 @@ fn like(pattern: &str, escape: Option<char>) -> Option<String> {
     while let Some(character) = characters.next() {
         match character {
             _ if Some(character) == escape => {
-                let escaped = characters.next().filter(|c| ['%', '_', character].contains(c))?;
+                let escaped = characters
+                    .next()
+                    .filter(|c| ['%', '_', character].contains(c))?;
                 push_literal(&mut regex, escaped);
             }
             '%' => regex.push_str("(?s:.*)"),
@@ -124,12 +137,17 @@ fn similar(pattern: &str, escape: Option<char>) -> Option<String> {
 
 /// None where the two dialects could disagree on `text`.
 fn from_java(pattern: &str, text: &str) -> Option<String> {
-    let has_flags = pattern.split("(?").skip(1).any(|rest| !rest.starts_with([':', '<']));
+    let has_flags = pattern
+        .split("(?")
+        .skip(1)
+        .any(|rest| !rest.starts_with([':', '<']));
     let depends_on_unicode = has_flags || pattern.contains("\\b") || pattern.contains("\\B");
     let depends_on_lines = has_flags || pattern.contains('$');
-    let is_possessive = ["*+", "++", "?+", "}+"]
-        .iter()
-        .any(|pair| pattern.match_indices(pair).any(|(at, _)| !pattern[..at].ends_with('\\')));
+    let is_possessive = ["*+", "++", "?+", "}+"].iter().any(|pair| {
+        pattern
+            .match_indices(pair)
+            .any(|(at, _)| !pattern[..at].ends_with('\\'))
+    });
     if is_possessive
         || (depends_on_unicode && !text.is_ascii())
         || (depends_on_lines && text.contains(['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}']))

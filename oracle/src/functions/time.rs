@@ -24,34 +24,69 @@ const SPELLING: Fault = Fault::Unsure("a time that nearly fits its format");
 pub(super) const FUNCTIONS: &[Function] = &[
     entry("+", &[Any, Any], Rule(sum_type), |a| shift(a, a.int(1)))
         .kernel(|call, columns| shift_timestamps(call, columns, 1)),
-    entry("-", &[Any, Any], Rule(|a| shifted_type(a)), |a| shift(a, -a.int(1)))
-        .kernel(|call, columns| shift_timestamps(call, columns, -1)),
+    entry("-", &[Any, Any], Rule(|a| shifted_type(a)), |a| {
+        shift(a, -a.int(1))
+    })
+    .kernel(|call, columns| shift_timestamps(call, columns, -1)),
     entry("*", &[Any, Any], Rule(multiple_type), |a| {
-        a.int(0).checked_mul(a.int(1)).map_or(Err(Fault::Unsure("so long an interval")), int)
+        a.int(0)
+            .checked_mul(a.int(1))
+            .map_or(Err(Fault::Unsure("so long an interval")), int)
     }),
-    entry("negate", &[Any], Rule(|a| is_interval(&a[0]).then(|| a[0].data_type.clone())), |a| {
-        int(-a.int(0))
+    entry(
+        "negate",
+        &[Any],
+        Rule(|a| is_interval(&a[0]).then(|| a[0].data_type.clone())),
+        |a| int(-a.int(0)),
+    ),
+    entry("extract", &[Text, WallClock], BIGINT, |a| {
+        extract(a.text(0), a.int(1))
     }),
-    entry("extract", &[Text, WallClock], BIGINT, |a| extract(a.text(0), a.int(1))),
     entry("YEAR", &[WallClock], BIGINT, |a| extract("YEAR", a.int(0))),
-    entry("QUARTER", &[WallClock], BIGINT, |a| extract("QUARTER", a.int(0))),
-    entry("MONTH", &[WallClock], BIGINT, |a| extract("MONTH", a.int(0))),
+    entry("QUARTER", &[WallClock], BIGINT, |a| {
+        extract("QUARTER", a.int(0))
+    }),
+    entry("MONTH", &[WallClock], BIGINT, |a| {
+        extract("MONTH", a.int(0))
+    }),
     entry("WEEK", &[WallClock], BIGINT, |a| extract("WEEK", a.int(0))),
-    entry("DAYOFYEAR", &[WallClock], BIGINT, |a| extract("DOY", a.int(0))),
-    entry("DAYOFMONTH", &[WallClock], BIGINT, |a| extract("DAY", a.int(0))),
-    entry("DAYOFWEEK", &[WallClock], BIGINT, |a| extract("DOW", a.int(0))),
+    entry("DAYOFYEAR", &[WallClock], BIGINT, |a| {
+        extract("DOY", a.int(0))
+    }),
+    entry("DAYOFMONTH", &[WallClock], BIGINT, |a| {
+        extract("DAY", a.int(0))
+    }),
+    entry("DAYOFWEEK", &[WallClock], BIGINT, |a| {
+        extract("DOW", a.int(0))
+    }),
     entry("HOUR", &[WallClock], BIGINT, |a| extract("HOUR", a.int(0))),
-    entry("MINUTE", &[WallClock], BIGINT, |a| extract("MINUTE", a.int(0))),
-    entry("SECOND", &[WallClock], BIGINT, |a| extract("SECOND", a.int(0))),
+    entry("MINUTE", &[WallClock], BIGINT, |a| {
+        extract("MINUTE", a.int(0))
+    }),
+    entry("SECOND", &[WallClock], BIGINT, |a| {
+        extract("SECOND", a.int(0))
+    }),
     entry("floor-to", &[Any, Text], FIRST, |a| round(a, false)),
     entry("ceil-to", &[Any, Text], FIRST, |a| round(a, true)),
-    entry("TIMESTAMPADD", &[Text, Integer, Any], Rule(added_type), |a| {
-        let (length, in_months) = unit_length(a.text(0)).ok_or(UNIT)?;
-        let amount = a.int(1).checked_mul(length);
-        a.time_result(amount.and_then(|amount| add(a.int(2), amount, in_months)))
+    entry(
+        "TIMESTAMPADD",
+        &[Text, Integer, Any],
+        Rule(added_type),
+        |a| {
+            let (length, in_months) = unit_length(a.text(0)).ok_or(UNIT)?;
+            let amount = a.int(1).checked_mul(length);
+            a.time_result(amount.and_then(|amount| add(a.int(2), amount, in_months)))
+        },
+    ),
+    entry(
+        "TIMESTAMPDIFF",
+        &[Text, Any, Any],
+        Rule(difference_type),
+        difference,
+    ),
+    entry("DATE_FORMAT", &[WallClock, Text], STRING, |a| {
+        text(format(a.int(0), a.text(1))?)
     }),
-    entry("TIMESTAMPDIFF", &[Text, Any, Any], Rule(difference_type), difference),
-    entry("DATE_FORMAT", &[WallClock, Text], STRING, |a| text(format(a.int(0), a.text(1))?)),
     entry("DATE_FORMAT", &[Text, Text], STRING, |a| {
         let time = parse(a.text(0), Some(DEFAULT_FORMAT))?.ok_or(SPELLING)?;
         text(format(time, a.text(1))?)
@@ -66,7 +101,13 @@ pub(super) const FUNCTIONS: &[Function] = &[
         Ok(time.map_or(Value::Null, |time| Value::Int(floor_to(time, DAY))))
     })
     .optional(1),
-    entry("TO_TIMESTAMP_LTZ", &[Number, Integer], Type(&TimestampLtz(3)), from_epoch).optional(1),
+    entry(
+        "TO_TIMESTAMP_LTZ",
+        &[Number, Integer],
+        Type(&TimestampLtz(3)),
+        from_epoch,
+    )
+    .optional(1),
     entry("UNIX_TIMESTAMP", &[Text, Text], BIGINT, |a| {
         let time = parse(a.text(0), Some(a.text_or(1, DEFAULT_FORMAT)));
         // The default format stops reading before a fraction of a second.
@@ -74,11 +115,16 @@ pub(super) const FUNCTIONS: &[Function] = &[
             1 if a.text(0).len() > 19 => wall_clock(a.text(0)).map(Some).map_err(|_| fault),
             _ => Err(fault),
         })?;
-        int(time.map_or(i64::MIN, |local| legacy_instant(a.zone, local).div_euclid(SECOND)))
+        int(time.map_or(i64::MIN, |local| {
+            legacy_instant(a.zone, local).div_euclid(SECOND)
+        }))
     })
     .optional(1),
     entry("FROM_UNIXTIME", &[Integer, Text], STRING, |a| {
-        let instant = a.time_result(a.int(0).checked_mul(SECOND))?.as_int().unwrap_or_default();
+        let instant = a
+            .time_result(a.int(0).checked_mul(SECOND))?
+            .as_int()
+            .unwrap_or_default();
         text(format(a.zone.local(instant), a.text_or(1, DEFAULT_FORMAT))?)
     })
     .optional(1),
@@ -87,7 +133,11 @@ pub(super) const FUNCTIONS: &[Function] = &[
         let (from, to) = (zone(1)?, zone(2)?);
         let local = parse(a.text(0), Some(DEFAULT_FORMAT))?;
         let converted = local.map(|local| to.local(legacy_instant(from, local)));
-        text_or_null(converted.map(|local| format(local, DEFAULT_FORMAT)).transpose()?)
+        text_or_null(
+            converted
+                .map(|local| format(local, DEFAULT_FORMAT))
+                .transpose()?,
+        )
     }),
 ];
 
@@ -113,7 +163,9 @@ fn shifted_type(arguments: &[Expr]) -> Option<DataType> {
 
 fn multiple_type(arguments: &mut [Expr]) -> Option<DataType> {
     let interval = arguments.iter().find(|argument| is_interval(argument))?;
-    let has_factor = arguments.iter().any(|argument| argument.data_type.is_integer());
+    let has_factor = arguments
+        .iter()
+        .any(|argument| argument.data_type.is_integer());
     has_factor.then(|| interval.data_type.clone())
 }
 
@@ -212,9 +264,14 @@ fn extract(unit: &str, micros: i64) -> Evaluated {
 }
 
 fn round(a: &Arguments, upwards: bool) -> Evaluated {
-    let (length, in_months) =
-        unit_length(a.text(1)).filter(|_| is_datetime(a.type_of(0))).ok_or(UNIT)?;
-    let zone = if let TimestampLtz(_) = a.type_of(0) { a.zone } else { Zone::UTC };
+    let (length, in_months) = unit_length(a.text(1))
+        .filter(|_| is_datetime(a.type_of(0)))
+        .ok_or(UNIT)?;
+    let zone = if let TimestampLtz(_) = a.type_of(0) {
+        a.zone
+    } else {
+        Zone::UTC
+    };
     // The clock is cut at the offset that holds at the given instant.
     let offset = zone.offset_at(a.int(0));
     let local = a.int(0) + offset;
@@ -232,8 +289,11 @@ fn round(a: &Arguments, upwards: bool) -> Evaluated {
         let shift = if length > DAY { 4 * DAY } else { 0 };
         floor_to(local + shift, length) - shift
     };
-    let rounded =
-        if upwards && floor < local { add(floor, length, in_months) } else { Some(floor) };
+    let rounded = if upwards && floor < local {
+        add(floor, length, in_months)
+    } else {
+        Some(floor)
+    };
     a.time_result(rounded.map(|local| local - offset))
 }
 
@@ -258,14 +318,20 @@ fn from_epoch(a: &Arguments) -> Evaluated {
     let millis_per_unit = match a.int_or(1, 3) {
         0 => 1000,
         3 => 1,
-        _ => return Err(Fault::Unsure("TO_TIMESTAMP_LTZ with a precision other than 0 or 3")),
+        _ => {
+            return Err(Fault::Unsure(
+                "TO_TIMESTAMP_LTZ with a precision other than 0 or 3",
+            ));
+        }
     };
     let millis = match a.type_of(0).is_floating() {
         true => (a.double(0) * millis_per_unit as f64) as i128,
         false => a.exact(0).digits.saturating_mul(millis_per_unit) / a.exact(0).unit(),
     };
     let micros = i64::try_from(millis.saturating_mul(1000)).ok();
-    Ok(micros.filter(|micros| CALENDAR.contains(micros)).map_or(Value::Null, Value::Int))
+    Ok(micros
+        .filter(|micros| CALENDAR.contains(micros))
+        .map_or(Value::Null, Value::Int))
 }
 
 /// Java's older calendar takes the later instant of a repeated time.
@@ -278,7 +344,11 @@ fn translate(pattern: &str) -> Result<String, Fault> {
     let mut translated = String::new();
     for (index, part) in pattern.split('\'').enumerate() {
         if index % 2 == 1 {
-            translated += &if part.is_empty() { "'".into() } else { part.replace('%', "%%") };
+            translated += &if part.is_empty() {
+                "'".into()
+            } else {
+                part.replace('%', "%%")
+            };
             continue;
         }
         for (count, letter) in part.chars().dedup_with_count() {
@@ -326,7 +396,9 @@ fn parse(text: &str, pattern: Option<&str>) -> Result<Option<i64>, Fault> {
     if !text.contains(|character: char| character.is_ascii_digit()) {
         return Ok(None);
     }
-    let Some(pattern) = pattern else { return wall_clock(text).map(Some).map_err(|_| SPELLING) };
+    let Some(pattern) = pattern else {
+        return wall_clock(text).map(Some).map_err(|_| SPELLING);
+    };
     let translated = translate(pattern)?;
     let mut parsed = Parsed::new();
     chrono::format::parse(&mut parsed, text, StrftimeItems::new(&translated))
@@ -337,7 +409,15 @@ fn parse(text: &str, pattern: Option<&str>) -> Result<Option<i64>, Fault> {
     if parsed.minute().is_none() {
         parsed.set_minute(0).map_err(|_| SPELLING)?;
     }
-    let micros = time::from_civil(parsed.to_naive_datetime_with_offset(0).map_err(|_| SPELLING)?);
+    let micros = time::from_civil(
+        parsed
+            .to_naive_datetime_with_offset(0)
+            .map_err(|_| SPELLING)?,
+    );
     let is_exact = !translated.contains("%y") && format(micros, pattern)? == text;
-    if is_exact { Ok(Some(micros)) } else { Err(SPELLING) }
+    if is_exact {
+        Ok(Some(micros))
+    } else {
+        Err(SPELLING)
+    }
 }

@@ -16,10 +16,21 @@ const MAX_INLINED: usize = 2000;
 impl Plan {
     pub fn new(node: Node, slots: Vec<Slot>, updates: Updates) -> Arc<Self> {
         let inputs = node.inputs();
-        let updates = inputs.iter().map(|input| input.updates).fold(updates, Updates::max);
-        let size = inputs.iter().fold(1usize, |size, input| size.saturating_add(input.size));
+        let updates = inputs
+            .iter()
+            .map(|input| input.updates)
+            .fold(updates, Updates::max);
+        let size = inputs
+            .iter()
+            .fold(1usize, |size, input| size.saturating_add(input.size));
         let depth = 1 + inputs.iter().map(|input| input.depth).max().unwrap_or(0);
-        let mut plan = Self { node, slots, updates, size, depth };
+        let mut plan = Self {
+            node,
+            slots,
+            updates,
+            size,
+            depth,
+        };
         let subqueries = plan.subqueries().into_iter().map(|(inner, _)| inner.size);
         if let Some(inner) = subqueries.reduce(usize::saturating_add) {
             plan.size = size.saturating_add(inner);
@@ -33,10 +44,15 @@ impl Plan {
         &self,
         users: impl IntoIterator<Item = &'a Expr>,
     ) -> Option<(&Arc<Plan>, &[Expr])> {
-        let Node::Project(input, columns) = &self.node else { return None };
+        let Node::Project(input, columns) = &self.node else {
+            return None;
+        };
         let used = users.into_iter().flat_map(Expr::columns);
         let is_known = |index: &usize| !matches!(self.slots[*index].role, Role::Unknown(_));
-        let copied: usize = used.filter(is_known).map(|index| columns[index].size() - 1).sum();
+        let copied: usize = used
+            .filter(is_known)
+            .map(|index| columns[index].size() - 1)
+            .sum();
         (copied <= MAX_INLINED).then_some((input, columns))
     }
 
@@ -51,9 +67,10 @@ impl Plan {
 
     pub fn project_as(self: &Arc<Self>, columns: Vec<Expr>, slots: Vec<Slot>) -> Arc<Self> {
         let node = match self.inlined(&columns) {
-            Some((input, inner)) => {
-                Node::Project(Arc::clone(input), columns.iter().map(|c| c.through(inner)).collect())
-            }
+            Some((input, inner)) => Node::Project(
+                Arc::clone(input),
+                columns.iter().map(|c| c.through(inner)).collect(),
+            ),
             None => Node::Project(Arc::clone(self), columns),
         };
         Self::new(node, slots, Updates::Never)
@@ -66,7 +83,11 @@ impl Plan {
         }
         let mut conditions = condition.conjuncts();
         let mut take = |belongs: &dyn Fn(&Expr) -> bool| {
-            Expr::all(conditions.extract_if(.., |condition| belongs(condition)).collect())
+            Expr::all(
+                conditions
+                    .extract_if(.., |condition| belongs(condition))
+                    .collect(),
+            )
         };
         let plan = match &self.node {
             Node::Filter(input, earlier) => {
@@ -78,9 +99,10 @@ impl Plan {
             }
             Node::Window(node) if node.window.kind != WindowKind::Session => {
                 match take(&|condition| condition.reads_only(0..node.input.width())) {
-                    Some(below) => {
-                        Self::window(Windowing { input: node.input.filter(below), ..node.clone() })
-                    }
+                    Some(below) => Self::window(Windowing {
+                        input: node.input.filter(below),
+                        ..node.clone()
+                    }),
                     None => Arc::clone(self),
                 }
             }
@@ -90,7 +112,10 @@ impl Plan {
                     Some(below) => {
                         let input = node.input.filter(below.through(&node.keys));
                         Self::new(
-                            Node::Aggregate(Aggregate { input, ..node.clone() }),
+                            Node::Aggregate(Aggregate {
+                                input,
+                                ..node.clone()
+                            }),
                             self.slots.clone(),
                             self.updates,
                         )
@@ -104,15 +129,26 @@ impl Plan {
                     let right = right.renumber(|index| index + node.left.width());
                     crate::functions::call("=", vec![left.clone(), right], &left.span).ok()
                 });
-                let all = keys.chain(node.residual.clone()).chain(conditions).collect();
-                return Self::join(&node.left, &node.right, node.kind, Expr::all(all), &node.span);
+                let all = keys
+                    .chain(node.residual.clone())
+                    .chain(conditions)
+                    .collect();
+                return Self::join(
+                    &node.left,
+                    &node.right,
+                    node.kind,
+                    Expr::all(all),
+                    &node.span,
+                );
             }
             _ => self.limited(&mut conditions),
         };
         match Expr::all(conditions) {
-            Some(rest) => {
-                Self::new(Node::Filter(Arc::clone(&plan), rest), plan.slots.clone(), Updates::Never)
-            }
+            Some(rest) => Self::new(
+                Node::Filter(Arc::clone(&plan), rest),
+                plan.slots.clone(),
+                Updates::Never,
+            ),
             None => plan,
         }
     }
@@ -124,11 +160,16 @@ impl Plan {
 
     /// A ranking learns its limit from the conditions on its last column, which it then replaces.
     fn limited(self: &Arc<Self>, conditions: &mut Vec<Expr>) -> Arc<Self> {
-        let Node::Rank(rank) = &self.node else { return Arc::clone(self) };
+        let Node::Rank(rank) = &self.node else {
+            return Arc::clone(self);
+        };
         let bound = |condition: &Expr| {
             let is_place = |expr: &Expr| expr.as_column() == Some(rank.input.width());
-            let number =
-                |expr: &Expr| expr.as_literal()?.as_int().filter(|_| expr.data_type.is_integer());
+            let number = |expr: &Expr| {
+                expr.as_literal()?
+                    .as_int()
+                    .filter(|_| expr.data_type.is_integer())
+            };
             let limit = match (condition.function_name()?, &condition.arguments[..]) {
                 ("=" | "<=", [place, n]) | ("=" | ">=", [n, place]) if is_place(place) => {
                     number(n)?
@@ -140,14 +181,21 @@ impl Plan {
             };
             Some((limit.max(0) as u64, condition.span.clone()))
         };
-        let tightest = conditions.iter().filter_map(bound).min_by_key(|bound| bound.0);
+        let tightest = conditions
+            .iter()
+            .filter_map(bound)
+            .min_by_key(|bound| bound.0);
         conditions.retain(|condition| {
             bound(condition)
                 .is_none_or(|(limit, _)| limit > 1 && condition.function_name() == Some("="))
         });
         match tightest {
             Some((limit, limit_span)) if rank.limit.is_none_or(|old| limit < old) => Self::rank(
-                Rank { limit: Some(limit), limit_span, ..rank.clone() },
+                Rank {
+                    limit: Some(limit),
+                    limit_span,
+                    ..rank.clone()
+                },
                 &self.slots[rank.input.width()].name,
             ),
             _ => Arc::clone(self),
@@ -156,7 +204,11 @@ impl Plan {
 
     pub fn window(node: Windowing) -> Arc<Self> {
         let (window, bound) = (&node.window, DataType::Timestamp(3));
-        let time = if window.zone.is_some() { DataType::TimestampLtz(3) } else { bound.clone() };
+        let time = if window.zone.is_some() {
+            DataType::TimestampLtz(3)
+        } else {
+            bound.clone()
+        };
         let mut slots = node.input.slots.clone();
         for slot in &mut slots {
             if matches!(slot.role, Role::WindowStart(_) | Role::WindowEnd(_)) {
@@ -168,8 +220,14 @@ impl Plan {
                 role: Role::WindowStart(Arc::clone(window)),
                 ..Slot::plain("window_start", &bound)
             },
-            Slot { role: Role::WindowEnd(Arc::clone(window)), ..Slot::plain("window_end", &bound) },
-            Slot { role: Role::WindowTime, ..Slot::plain("window_time", &time) },
+            Slot {
+                role: Role::WindowEnd(Arc::clone(window)),
+                ..Slot::plain("window_end", &bound)
+            },
+            Slot {
+                role: Role::WindowTime,
+                ..Slot::plain("window_time", &time)
+            },
         ]);
         Self::new(Node::Window(node), slots, Updates::Never)
     }
@@ -180,7 +238,10 @@ impl Plan {
             None => key.span.text().to_owned(),
         };
         let names: Vec<String> = node.keys.iter().map(name).collect();
-        let users = node.keys.iter().chain(node.calls.iter().flat_map(AggregateCall::inputs));
+        let users = node
+            .keys
+            .iter()
+            .chain(node.calls.iter().flat_map(AggregateCall::inputs));
         if let Some((input, columns)) = node.input.inlined(users) {
             node = Aggregate {
                 input: Arc::clone(input),
@@ -194,22 +255,34 @@ impl Plan {
             };
         }
         let is_windowed = node.input.window_keys(&node.keys).is_some();
-        let updates =
-            match node.input.window_rows().filter(|rows| rows.window.kind == WindowKind::Session) {
-                _ if !is_windowed && node.calls.is_empty() => Updates::Maybe,
-                _ if !is_windowed => Updates::Surely,
-                Some(session) if !node.groups_by_session(session) => Updates::Maybe,
-                None if node.input.has_sessions() => Updates::Maybe,
-                _ => Updates::Never,
-            };
+        let updates = match node
+            .input
+            .window_rows()
+            .filter(|rows| rows.window.kind == WindowKind::Session)
+        {
+            _ if !is_windowed && node.calls.is_empty() => Updates::Maybe,
+            _ if !is_windowed => Updates::Surely,
+            Some(session) if !node.groups_by_session(session) => Updates::Maybe,
+            None if node.input.has_sessions() => Updates::Maybe,
+            _ => Updates::Never,
+        };
         let key = |(name, key): (String, &Expr)| match node.input.role_of(key) {
-            role if is_windowed && *role != Role::Rowtime => {
-                Slot { role: role.clone(), ..Slot::plain(name, &key.data_type) }
-            }
+            role if is_windowed && *role != Role::Rowtime => Slot {
+                role: role.clone(),
+                ..Slot::plain(name, &key.data_type)
+            },
             _ => Slot::plain(name, &key.data_type),
         };
-        let results = node.calls.iter().map(|call| Slot::plain(call.span.text(), &call.data_type));
-        let slots = names.into_iter().zip(&node.keys).map(key).chain(results).collect();
+        let results = node
+            .calls
+            .iter()
+            .map(|call| Slot::plain(call.span.text(), &call.data_type));
+        let slots = names
+            .into_iter()
+            .zip(&node.keys)
+            .map(key)
+            .chain(results)
+            .collect();
         Self::new(Node::Aggregate(node), slots, updates)
     }
 
@@ -222,12 +295,22 @@ impl Plan {
     pub fn rank(node: Rank, name: &str) -> Arc<Self> {
         let mut slots = node.input.slots.clone();
         slots.push(Slot::plain(name, &DataType::BigInt));
-        let users = node.partition.iter().chain(node.order.iter().map(|key| &key.expr));
+        let users = node
+            .partition
+            .iter()
+            .chain(node.order.iter().map(|key| &key.expr));
         if let Some((input, columns)) = node.input.inlined(users) {
-            let order = |key: &SortKey| SortKey { expr: key.expr.through(columns), ..key.clone() };
+            let order = |key: &SortKey| SortKey {
+                expr: key.expr.through(columns),
+                ..key.clone()
+            };
             let inner = Rank {
                 input: Arc::clone(input),
-                partition: node.partition.iter().map(|key| key.through(columns)).collect(),
+                partition: node
+                    .partition
+                    .iter()
+                    .map(|key| key.through(columns))
+                    .collect(),
                 order: node.order.iter().map(order).collect(),
                 ..node.clone()
             };
@@ -249,17 +332,31 @@ impl Plan {
     pub fn expand(self: &Arc<Self>, projections: Vec<Vec<Expr>>) -> Arc<Self> {
         let slot = |(index, expr): (usize, &Expr)| {
             let is_kept = projections.iter().all(|columns| columns[index] == *expr);
-            let role = if is_kept { self.role_of(expr).clone() } else { Role::Plain };
-            Slot { role, ..Slot::plain(expr.span.text(), &expr.data_type) }
+            let role = if is_kept {
+                self.role_of(expr).clone()
+            } else {
+                Role::Plain
+            };
+            Slot {
+                role,
+                ..Slot::plain(expr.span.text(), &expr.data_type)
+            }
         };
         let slots = projections[0].iter().enumerate().map(slot).collect();
-        Self::new(Node::Expand(Arc::clone(self), projections), slots, Updates::Never)
+        Self::new(
+            Node::Expand(Arc::clone(self), projections),
+            slots,
+            Updates::Never,
+        )
     }
 
     /// The inputs have equal types.
     pub fn union(inputs: Vec<Arc<Self>>) -> Arc<Self> {
         let mut slots = inputs[0].slots.clone();
-        for (slot, other) in inputs.iter().flat_map(|input| input.slots.iter().enumerate()) {
+        for (slot, other) in inputs
+            .iter()
+            .flat_map(|input| input.slots.iter().enumerate())
+        {
             let own = &mut slots[slot].role;
             match &other.role {
                 _ if matches!(own, Role::Unknown(_)) || *own == other.role => {}
@@ -287,15 +384,28 @@ impl Plan {
             }
         }
         let (left, right, span) = (Arc::clone(left), Arc::clone(right), span.clone());
-        let node = Join { left, right, kind, keys, residual: Expr::all(rest), span };
+        let node = Join {
+            left,
+            right,
+            kind,
+            keys,
+            residual: Expr::all(rest),
+            span,
+        };
         let (is_windowed, is_interval) = (node.window_keys().is_some(), node.is_interval_join());
         let mut slots = node.left.slots.clone();
         if !matches!(kind, JoinKind::Semi | JoinKind::Anti) {
             slots.extend_from_slice(&node.right.slots);
         }
         for (index, slot) in slots.iter_mut().enumerate() {
-            let pads =
-                [JoinKind::Full, if index < split { JoinKind::Right } else { JoinKind::Left }];
+            let pads = [
+                JoinKind::Full,
+                if index < split {
+                    JoinKind::Right
+                } else {
+                    JoinKind::Left
+                },
+            ];
             let is_kept = match slot.role {
                 Role::Unknown(_) => true,
                 _ if pads.contains(&kind) => false,
@@ -311,21 +421,29 @@ impl Plan {
         Self::new(
             Node::Join(node),
             slots,
-            if only_appends { Updates::Never } else { Updates::Maybe },
+            if only_appends {
+                Updates::Never
+            } else {
+                Updates::Maybe
+            },
         )
     }
 }
 
 /// The two sides of an equality, if each reads one input and equal values are equal keys.
 fn equal_keys(condition: &Expr, split: usize) -> Option<(Expr, Expr)> {
-    let ("=", [a, b]) = (condition.function_name()?, &condition.arguments[..]) else { return None };
+    let ("=", [a, b]) = (condition.function_name()?, &condition.arguments[..]) else {
+        return None;
+    };
     let scale = |expr: &Expr| crate::types::scale(&expr.data_type);
     let is_key = |left: &Expr, right: &Expr| {
         left.reads_only(0..split)
             && right.reads_only(split..usize::MAX)
             && scale(left) == scale(right)
     };
-    let (left, right) = [(a, b), (b, a)].into_iter().find(|(left, right)| is_key(left, right))?;
+    let (left, right) = [(a, b), (b, a)]
+        .into_iter()
+        .find(|(left, right)| is_key(left, right))?;
     Some((left.clone(), right.renumber(|index| index - split)))
 }
 
@@ -340,7 +458,10 @@ impl Aggregate {
         let is_bound = |key: &Expr| key.as_column().is_some_and(|index| index >= width);
         is_direct
             && self.input.window_keys(&self.keys).is_some()
-            && self.keys.iter().all(|key| is_bound(key) || session.partition.contains(key))
+            && self
+                .keys
+                .iter()
+                .all(|key| is_bound(key) || session.partition.contains(key))
             && session.partition.iter().all(|key| self.keys.contains(key))
     }
 }

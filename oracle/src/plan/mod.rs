@@ -142,7 +142,11 @@ impl Role {
 
 impl Slot {
     pub fn plain(name: impl Into<String>, data_type: &DataType) -> Self {
-        Self { name: name.into(), data_type: data_type.clone(), role: Role::Plain }
+        Self {
+            name: name.into(),
+            data_type: data_type.clone(),
+            role: Role::Plain,
+        }
     }
 }
 
@@ -177,12 +181,16 @@ impl Node {
             Self::Filter(_, condition) => vec![condition],
             Self::Expand(_, projections) => projections.iter().flatten().collect(),
             Self::Window(node) => node.partition.iter().chain([&node.time]).collect(),
-            Self::Aggregate(node) => {
-                node.keys.iter().chain(node.calls.iter().flat_map(AggregateCall::inputs)).collect()
-            }
-            Self::Rank(node) => {
-                node.partition.iter().chain(node.order.iter().map(|key| &key.expr)).collect()
-            }
+            Self::Aggregate(node) => node
+                .keys
+                .iter()
+                .chain(node.calls.iter().flat_map(AggregateCall::inputs))
+                .collect(),
+            Self::Rank(node) => node
+                .partition
+                .iter()
+                .chain(node.order.iter().map(|key| &key.expr))
+                .collect(),
             Self::Join(node) => {
                 let keys = node.keys.iter().flat_map(|(left, right)| [left, right]);
                 keys.chain(&node.residual).collect()
@@ -201,11 +209,14 @@ impl Plan {
     }
 
     pub fn columns(&self, span: &Span) -> Vec<Expr> {
-        (0..self.width()).map(|index| self.column(index, span)).collect()
+        (0..self.width())
+            .map(|index| self.column(index, span))
+            .collect()
     }
 
     pub fn role_of(&self, expr: &Expr) -> &Role {
-        expr.as_column().map_or(&Role::Plain, |index| &self.slots[index].role)
+        expr.as_column()
+            .map_or(&Role::Plain, |index| &self.slots[index].role)
     }
 
     /// Every operator, from the root down.
@@ -223,7 +234,11 @@ impl Plan {
     pub fn all_operators(&self) -> Vec<&Plan> {
         let mut all = self.operators();
         for plan in self.operators() {
-            all.extend(plan.subqueries().into_iter().flat_map(|(plan, _)| plan.all_operators()));
+            all.extend(
+                plan.subqueries()
+                    .into_iter()
+                    .flat_map(|(plan, _)| plan.all_operators()),
+            );
         }
         all
     }
@@ -294,14 +309,19 @@ impl Join {
         let left = self.left.window_keys(self.keys.iter().map(|key| &key.0))?;
         let right = self.right.window_keys(self.keys.iter().map(|key| &key.1))?;
         let pairs = |a: usize, b: usize| {
-            self.keys.iter().any(|(l, r)| l.as_column() == Some(a) && r.as_column() == Some(b))
+            self.keys
+                .iter()
+                .any(|(l, r)| l.as_column() == Some(a) && r.as_column() == Some(b))
         };
         (pairs(left.start, right.start) && pairs(left.end, right.end)).then_some((left, right))
     }
 
     /// Whether the condition compares the event times of the two sides.
     pub fn is_interval_join(&self) -> bool {
-        let sides = self.keys.iter().flat_map(|(l, r)| [(l, 0), (r, self.left.width())]);
+        let sides = self
+            .keys
+            .iter()
+            .flat_map(|(l, r)| [(l, 0), (r, self.left.width())]);
         let conditions = sides.chain(self.residual.iter().map(|residual| (residual, 0)));
         let mut timed = [false; 2];
         for (expr, base) in conditions {

@@ -56,7 +56,9 @@ pub(super) fn mismatch(text: &str, data_type: &DataType) -> Fault {
 
 /// Names the column, and the likely fix.
 pub(super) fn explain(fault: Fault, text: &str, field: &Field) -> (Fault, Option<String>) {
-    let Fault::Fails(problem) = fault else { return (fault, None) };
+    let Fault::Fails(problem) = fault else {
+        return (fault, None);
+    };
     let help = match &field.data_type {
         _ if text.trim().eq_ignore_ascii_case(&field.name) => {
             "Flink reads no header: delete this line"
@@ -66,5 +68,8 @@ pub(super) fn explain(fault: Fault, text: &str, field: &Field) -> (Fault, Option
         DataType::TimestampLtz(_) => "write it in UTC, as 2026-03-01 09:30:00.000Z",
         _ => "correct the value",
     };
-    (Fault::Fails(format!("{problem}, in the column `{}`", field.name)), Some(help.to_owned()))
+    (
+        Fault::Fails(format!("{problem}, in the column `{}`", field.name)),
+        Some(help.to_owned()),
+    )
 }

@@ -25,7 +25,11 @@ pub(super) struct Progress {
 }
 
 fn visible(watermark: i64) -> i64 {
-    if watermark > 0 { watermark } else { NO_WATERMARK }
+    if watermark > 0 {
+        watermark
+    } else {
+        NO_WATERMARK
+    }
 }
 
 impl Progress {
@@ -47,7 +51,9 @@ impl Progress {
         };
         let possible: Vec<i64> = match caused {
             Column::Ints(caused) => caused.iter().map(|caused| before(*caused)).collect(),
-            _ => (0..batch.len).map(|row| before(caused.int(row).unwrap_or(0))).collect(),
+            _ => (0..batch.len)
+                .map(|row| before(caused.int(row).unwrap_or(0)))
+                .collect(),
         };
         self.highest = highest;
         let possible = Arc::new(possible);

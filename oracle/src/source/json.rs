@@ -35,7 +35,10 @@ impl Options {
     }
 
     fn field(&self, object: &Object, field: &Field) -> Result<Value, Fault> {
-        match object.get(&field.name).map(|raw| self.convert(raw.get(), &field.data_type)) {
+        match object
+            .get(&field.name)
+            .map(|raw| self.convert(raw.get(), &field.data_type))
+        {
             None if self.needs_every_field => Err(Fault::Fails("the field is missing".into())),
             None => Ok(Value::Null),
             Some(Err(Fault::Fails(_))) if self.ignores_errors => Ok(Value::Null),
@@ -97,8 +100,11 @@ fn compact(json: &str) -> Option<String> {
 
 /// An array on a line is one row for each of its objects.
 fn objects(line: &str) -> Option<Vec<Object<'_>>> {
-    let first =
-        serde_json::Deserializer::from_str(line).into_iter::<&RawValue>().next()?.ok()?.get();
+    let first = serde_json::Deserializer::from_str(line)
+        .into_iter::<&RawValue>()
+        .next()?
+        .ok()?
+        .get();
     match first.starts_with('[') {
         true => serde_json::from_str(first).ok(),
         false => serde_json::from_str(first).ok().map(|object| vec![object]),
@@ -130,10 +136,18 @@ pub(super) fn parse(
             });
         };
         for object in objects {
-            for (index, field) in fields.iter().enumerate().filter(|(index, _)| needed[*index]) {
+            for (index, field) in fields
+                .iter()
+                .enumerate()
+                .filter(|(index, _)| needed[*index])
+            {
                 columns[index].push(options.field(&object, field).map_err(|fault| {
                     let (fault, help) = cell::explain(fault, "?", field);
-                    BadRow { at: at.clone(), fault, help }
+                    BadRow {
+                        at: at.clone(),
+                        fault,
+                        help,
+                    }
                 })?);
             }
             lines.push(line_breaks);
@@ -142,7 +156,11 @@ pub(super) fn parse(
         line_breaks += 1;
     }
     let column = |(values, is_needed): (Builder, &bool)| {
-        if *is_needed { values.finish() } else { crate::column::Column::NULL }
+        if *is_needed {
+            values.finish()
+        } else {
+            crate::column::Column::NULL
+        }
     };
     Ok(Parsed {
         columns: columns.into_iter().zip(needed).map(column).collect(),

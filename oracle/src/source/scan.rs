@@ -94,7 +94,11 @@ impl<'a> Scan<'a> {
         piece_bytes: usize,
     ) -> Self {
         if let Some(clock) = &source.clock {
-            let columns = clock.time.columns().into_iter().chain(clock.watermark.columns());
+            let columns = clock
+                .time
+                .columns()
+                .into_iter()
+                .chain(clock.watermark.columns());
             columns.for_each(|index| needed[index] = true);
         }
         Self {
@@ -110,7 +114,12 @@ impl<'a> Scan<'a> {
 
     /// The next few batches. None after the last.
     pub fn next(&mut self) -> Result<Option<Vec<Delivery>>> {
-        let Some(mut open) = self.open.take().map(Ok).or_else(|| self.open_next()).transpose()?
+        let Some(mut open) = self
+            .open
+            .take()
+            .map(Ok)
+            .or_else(|| self.open_next())
+            .transpose()?
         else {
             return Ok(None);
         };
@@ -132,7 +141,8 @@ impl<'a> Scan<'a> {
                 parsed = self.parse(&piece);
             }
             let (mut parsed, caused) = parsed.map_err(|bad| self.report(bad, &piece, &open))?;
-            open.unfinished.extend_from_slice(&piece.bytes[parsed.consumed..]);
+            open.unfinished
+                .extend_from_slice(&piece.bytes[parsed.consumed..]);
             if open.unfinished.len() > MAX_RECORD_BYTES {
                 return Err(Finding::unreadable(&open.path, &too_long())
                     .at_line(&open.path, open.next_line));
@@ -164,7 +174,10 @@ impl<'a> Scan<'a> {
     fn open_next(&mut self) -> Option<Result<OpenFile>> {
         let (number, path) = self.waiting.pop_front()?;
         let compressed = ["gz", "gzip", "deflate", "bz2", "xz", "zst"];
-        if path.extension().is_some_and(|end| compressed.iter().any(|known| end == *known)) {
+        if path
+            .extension()
+            .is_some_and(|end| compressed.iter().any(|known| end == *known))
+        {
             return Some(Err(unsupported("a compressed file", &self.source.span)));
         }
         if let Err(finding) = common::files::refuse_binary(&path) {
@@ -193,9 +206,16 @@ impl<'a> Scan<'a> {
         })?;
         let parsed = self.source.parse(text, &self.needed, piece.is_last)?;
         let bad = |row: usize, fault: Fault, help: Option<&str>| {
-            let start =
-                text.split_inclusive('\n').take(parsed.lines[row] as usize).map(str::len).sum();
-            BadRow { at: start..start, fault, help: help.map(str::to_owned) }
+            let start = text
+                .split_inclusive('\n')
+                .take(parsed.lines[row] as usize)
+                .map(str::len)
+                .sum();
+            BadRow {
+                at: start..start,
+                fault,
+                help: help.map(str::to_owned),
+            }
         };
         let len = parsed.lines.len();
         let first_null = |column: &Column| match column {
@@ -205,9 +225,15 @@ impl<'a> Scan<'a> {
         let mut required = (0..self.needed.len())
             .filter(|index| self.needed[*index] && !self.source.is_nullable[*index]);
         if let Some(row) = required.find_map(|index| first_null(&parsed.columns[index])) {
-            return Err(bad(row, Fault::Unsure("a NULL in a column that is NOT NULL"), None));
+            return Err(bad(
+                row,
+                Fault::Unsure("a NULL in a column that is NOT NULL"),
+                None,
+            ));
         }
-        let Some(clock) = &self.source.clock else { return Ok((parsed, None)) };
+        let Some(clock) = &self.source.clock else {
+            return Ok((parsed, None));
+        };
         let evaluate = |batch: &Batch, scalars: &mut Scalars| {
             Ok::<_, Finding>((
                 scalars.evaluate(&clock.time, batch)?,
@@ -215,25 +241,26 @@ impl<'a> Scan<'a> {
             ))
         };
         let mut scalars = Scalars::new(clock.zone);
-        let (time, caused) =
-            evaluate(&Batch::new(parsed.columns.clone(), len, Column::NULL), &mut scalars)
-                .map_err(|finding| {
-                    // Only now is it worth knowing which row it was.
-                    let numbered =
-                        Batch::new(parsed.columns.clone(), len, Column::ints(0..len as i64));
-                    let row = evaluate(&numbered, &mut scalars)
-                        .err()
-                        .and(scalars.failed_at)
-                        .map_or(0, |row| row.0 as usize);
-                    match crate::cannot_judge(&finding) {
-                        true => bad(row, Fault::Unsure("the time of this row"), None),
-                        false => bad(
-                            row,
-                            Fault::Fails(finding.message.replace("the job fails: ", "")),
-                            None,
-                        ),
-                    }
-                })?;
+        let (time, caused) = evaluate(
+            &Batch::new(parsed.columns.clone(), len, Column::NULL),
+            &mut scalars,
+        )
+        .map_err(|finding| {
+            // Only now is it worth knowing which row it was.
+            let numbered = Batch::new(parsed.columns.clone(), len, Column::ints(0..len as i64));
+            let row = evaluate(&numbered, &mut scalars)
+                .err()
+                .and(scalars.failed_at)
+                .map_or(0, |row| row.0 as usize);
+            match crate::cannot_judge(&finding) {
+                true => bad(row, Fault::Unsure("the time of this row"), None),
+                false => bad(
+                    row,
+                    Fault::Fails(finding.message.replace("the job fails: ", "")),
+                    None,
+                ),
+            }
+        })?;
         if let Some(row) = first_null(&time) {
             let fault = Fault::Fails("this row's event time is NULL".into());
             return Err(bad(

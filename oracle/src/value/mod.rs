@@ -53,7 +53,11 @@ impl Value {
     }
 
     pub(crate) fn between(value: f64, low: f64, high: f64) -> Self {
-        if low < high { Self::Near(Near { value, low, high }) } else { Self::Double(value) }
+        if low < high {
+            Self::Near(Near { value, low, high })
+        } else {
+            Self::Double(value)
+        }
     }
 
     pub fn is_null(&self) -> bool {
@@ -65,21 +69,37 @@ impl Value {
     }
 
     pub fn as_int(&self) -> Option<i64> {
-        if let Self::Int(value) = self { Some(*value) } else { None }
+        if let Self::Int(value) = self {
+            Some(*value)
+        } else {
+            None
+        }
     }
 
     pub fn as_exact(&self) -> Option<i128> {
-        if let Self::Wide(digits) = self { Some(*digits) } else { self.as_int().map(i128::from) }
+        if let Self::Wide(digits) = self {
+            Some(*digits)
+        } else {
+            self.as_int().map(i128::from)
+        }
     }
 
     pub fn as_text(&self) -> Option<&str> {
-        if let Self::Text(text) = self { Some(text) } else { None }
+        if let Self::Text(text) = self {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     /// The range of a floating-point value, which is a single point unless it is `Near`.
     pub fn as_range(&self) -> Option<Near> {
         match *self {
-            Self::Double(value) => Some(Near { value, low: value, high: value }),
+            Self::Double(value) => Some(Near {
+                value,
+                low: value,
+                high: value,
+            }),
             Self::Near(near) => Some(near),
             _ => None,
         }

@@ -60,7 +60,11 @@ pub(crate) fn parse_decimal(text: &str, scale: u8) -> Option<(Option<i128>, bool
         && digits.clone().all(|byte| byte.is_ascii_digit())
     {
         let digits = digits.fold(0, |sum, byte| sum * 10 + i64::from(byte - b'0'));
-        let digits = if text.starts_with('-') { -digits } else { digits };
+        let digits = if text.starts_with('-') {
+            -digits
+        } else {
+            digits
+        };
         let unit = 10i128.pow(u32::from(scale) - fraction.len() as u32);
         return Some((unit.checked_mul(digits.into()), true));
     }
@@ -81,12 +85,19 @@ pub(crate) fn parse_decimal(text: &str, scale: u8) -> Option<(Option<i128>, bool
 /// As Java's `Double.parseDouble` or `Float.parseFloat`.
 pub(crate) fn parse_double(text: &str, is_float: bool) -> Option<f64> {
     let is_word = matches!(text.trim_start_matches(['+', '-']), "NaN" | "Infinity");
-    let number =
-        if is_word { text } else { text.strip_suffix(['d', 'D', 'f', 'F']).unwrap_or(text) };
+    let number = if is_word {
+        text
+    } else {
+        text.strip_suffix(['d', 'D', 'f', 'F']).unwrap_or(text)
+    };
     if !is_word && number.contains(['n', 'N']) {
         return None;
     }
-    if is_float { number.parse::<f32>().ok().map(f64::from) } else { number.parse().ok() }
+    if is_float {
+        number.parse::<f32>().ok().map(f64::from)
+    } else {
+        number.parse().ok()
+    }
 }
 
 fn digits(text: &str, count: usize) -> Option<u32> {
@@ -99,8 +110,14 @@ pub(crate) fn parse_date(text: &str, clamps: bool) -> Option<i64> {
     let mut parts = text.splitn(3, '-');
     let year = digits(parts.next()?, 4)? as i32;
     let (month, day) = (digits(parts.next()?, 2)?, digits(parts.next()?, 2)?);
-    let earliest = if clamps && (29..=31).contains(&day) { 28 } else { day };
-    let date = (earliest..=day).rev().find_map(|day| NaiveDate::from_ymd_opt(year, month, day))?;
+    let earliest = if clamps && (29..=31).contains(&day) {
+        28
+    } else {
+        day
+    };
+    let date = (earliest..=day)
+        .rev()
+        .find_map(|day| NaiveDate::from_ymd_opt(year, month, day))?;
     Some(time::from_civil(date.into()))
 }
 
@@ -110,15 +127,26 @@ pub(crate) fn parse_time(text: &str, precision: u8) -> Result<i64, Unreadable> {
     let mut parts = clock.splitn(3, ':');
     let mut part = |limit| {
         let value = parts.next().and_then(|part| digits(part, 2));
-        value.filter(|value| *value < limit).map(i64::from).ok_or(Unreadable::Malformed)
+        value
+            .filter(|value| *value < limit)
+            .map(i64::from)
+            .ok_or(Unreadable::Malformed)
     };
     let whole = part(24)? * HOUR + part(60)? * MINUTE + part(60)? * SECOND;
     if fraction.len() > 9 || !fraction.bytes().all(|byte| byte.is_ascii_digit()) {
         return Err(Unreadable::Malformed);
     }
-    let kept = fraction.bytes().take(precision.into()).chain(std::iter::repeat(b'0')).take(9);
+    let kept = fraction
+        .bytes()
+        .take(precision.into())
+        .chain(std::iter::repeat(b'0'))
+        .take(9);
     let nanos = kept.fold(0, |sum, byte| sum * 10 + i64::from(byte - b'0'));
-    if nanos % 1000 == 0 { Ok(whole + nanos / 1000) } else { Err(Unreadable::Nanoseconds) }
+    if nanos % 1000 == 0 {
+        Ok(whole + nanos / 1000)
+    } else {
+        Err(Unreadable::Nanoseconds)
+    }
 }
 
 /// A date and a time with `separator` between them, as Flink's formats read them.
@@ -152,7 +180,9 @@ pub(crate) fn plain_timestamp(bytes: &[u8], last_day: &mut LastDay) -> Option<(i
             let day = pairs(8, b"00 00:00", 0x0000_ff00_00ff_0000)?[0];
             let year = i32::from(date[0]) * 100 + i32::from(date[2]);
             let days = NaiveDate::from_ymd_opt(year, date[5].into(), day.into())?.to_epoch_days();
-            last_day.insert((*head.first_chunk()?, i64::from(days) * DAY)).1
+            last_day
+                .insert((*head.first_chunk()?, i64::from(days) * DAY))
+                .1
         }
     };
     let clock = pairs(11, b"00:00:00", 0x0000_ff00_00ff_0000)?;
@@ -165,7 +195,9 @@ pub(crate) fn plain_timestamp(bytes: &[u8], last_day: &mut LastDay) -> Option<(i
     if bytes.get(length) == Some(&b'.') {
         length += 1;
         for unit in [100_000, 10_000, 1000, 100, 10, 1] {
-            let Some(digit @ b'0'..=b'9') = bytes.get(length) else { break };
+            let Some(digit @ b'0'..=b'9') = bytes.get(length) else {
+                break;
+            };
             micros += i64::from(digit - b'0') * unit;
             length += 1;
         }

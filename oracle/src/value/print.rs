@@ -12,7 +12,11 @@ use crate::time::{self, DAY, SECOND, Zone};
 impl Value {
     /// The cell that sql-client prints for a value of a result.
     pub fn print(&self, data_type: &DataType) -> String {
-        if self.is_null() { NULL.to_owned() } else { self.to_text(data_type, Zone::UTC) }
+        if self.is_null() {
+            NULL.to_owned()
+        } else {
+            self.to_text(data_type, Zone::UTC)
+        }
     }
 
     pub(crate) fn to_text(&self, data_type: &DataType, zone: Zone) -> String {
@@ -25,12 +29,26 @@ impl Value {
             (Self::Double(value) | Self::Near(Near { value, .. }), _) => floating(*value),
             (Self::List(values), DataType::Row(fields)) => {
                 let fields = values.iter().zip(fields);
-                format!("({})", fields.map(|(v, f)| v.to_text(&f.data_type, zone)).join(", "))
+                format!(
+                    "({})",
+                    fields
+                        .map(|(v, f)| v.to_text(&f.data_type, zone))
+                        .join(", ")
+                )
             }
             (Self::List(values), _) => {
-                let element =
-                    if let DataType::Array(element) = data_type { element } else { data_type };
-                format!("[{}]", values.iter().map(|value| value.to_text(element, zone)).join(", "))
+                let element = if let DataType::Array(element) = data_type {
+                    element
+                } else {
+                    data_type
+                };
+                format!(
+                    "[{}]",
+                    values
+                        .iter()
+                        .map(|value| value.to_text(element, zone))
+                        .join(", ")
+                )
             }
             (Self::Int(digits), DataType::Decimal(_, scale)) => decimal((*digits).into(), *scale),
             (Self::Wide(digits), DataType::Decimal(_, scale)) => decimal(*digits, *scale),
@@ -60,8 +78,13 @@ fn decimal(digits: i128, scale: u8) -> String {
 /// As Java's `toString`: plain from a thousandth to ten million, and scientific outside.
 fn floating<F: LowerExp + ToString + Copy + Into<f64>>(value: F) -> String {
     let size = value.into().abs();
-    let with_point =
-        |text: &str| if text.contains('.') { text.into() } else { format!("{text}.0") };
+    let with_point = |text: &str| {
+        if text.contains('.') {
+            text.into()
+        } else {
+            format!("{text}.0")
+        }
+    };
     if !size.is_finite() {
         return value.to_string().replace("inf", "Infinity");
     }

@@ -16,8 +16,12 @@ fn the_compose_cluster_runs_the_lab_on_two_task_managers_and_loses_only_our_own_
         .env("FLINK_IMAGE", &*IMAGE)
         .env("FLINK_SLOTS", "1")
         .env("FLINK_LAB_DIR", lab.path("").canonicalize().unwrap());
-    let mut compose =
-        compose.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut compose = compose
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     let address = BufReader::new(compose.stdout.take().unwrap())
         .lines()
         .next()
@@ -29,11 +33,20 @@ fn the_compose_cluster_runs_the_lab_on_two_task_managers_and_loses_only_our_own_
     assert_eq!(outcome(&lab), *EMBEDDED_OUTCOME);
     lab.write(
         "tumble.sql",
-        format!("SET 'parallelism.default' = '2';\n{}", lab.read("tumble.sql")),
+        format!(
+            "SET 'parallelism.default' = '2';\n{}",
+            lab.read("tumble.sql")
+        ),
     );
-    lab.run(&format!("run-all {cluster} --only tumble --data orders=data/windows_orders.csv"))
-        .exits(0);
-    lab.run(&format!("run-all {cluster} --only tumble --flink-home {}", *HOME)).exits(0);
+    lab.run(&format!(
+        "run-all {cluster} --only tumble --data orders=data/windows_orders.csv"
+    ))
+    .exits(0);
+    lab.run(&format!(
+        "run-all {cluster} --only tumble --flink-home {}",
+        *HOME
+    ))
+    .exits(0);
     Folder::with_query(TUMBLE)
         .run(&format!("run-all {cluster}"))
         .exits(1)
@@ -46,16 +59,25 @@ fn the_compose_cluster_runs_the_lab_on_two_task_managers_and_loses_only_our_own_
             .matches("RUNNING")
             .count()
     };
-    let other = spawn(&mut endless.write("z.sql", ENDLESS).command(&format!("run-all {cluster}")));
+    let other = spawn(
+        &mut endless
+            .write("z.sql", ENDLESS)
+            .command(&format!("run-all {cluster}")),
+    );
     eventually("the other job ran", || running() == 1);
-    endless.run(&format!("run-all {cluster} --timeout 15s")).exits(1).says("timed out");
+    endless
+        .run(&format!("run-all {cluster} --timeout 15s"))
+        .exits(1)
+        .says("timed out");
     eventually("only the other job ran", || running() == 1);
     signal("INT", other.id());
     Ran::from(other.wait_with_output().unwrap()).exits(130);
     eventually("no job ran", || running() == 0);
 
     compose.wait().unwrap();
-    lab.run(&format!("run-all {cluster}")).exits(4).says("cannot reach a Flink cluster");
+    lab.run(&format!("run-all {cluster}"))
+        .exits(4)
+        .says("cannot reach a Flink cluster");
 }
 
 #[test]
@@ -65,7 +87,9 @@ fn a_call_names_the_clusters_own_host() {
     let lab = Folder::with_query(TUMBLE);
     let run = spawn(&mut lab.command(&format!("run-all --cluster {address}")));
 
-    let request = BufReader::new(listener.accept().unwrap().0).lines().map(Result::unwrap);
+    let request = BufReader::new(listener.accept().unwrap().0)
+        .lines()
+        .map(Result::unwrap);
     let headers: Vec<String> = request.take_while(|line| !line.is_empty()).collect();
 
     Ran::from(run.wait_with_output().unwrap()).exits(4);
@@ -96,7 +120,9 @@ impl Drop for Container {
 fn a_cluster_with_no_slot_gets_the_job_and_may_start_a_task_manager_for_it() {
     let (_turn, lab) = (super::docker::turn(), Folder::with_query("SELECT 1;"));
     let job_manager = Container::start("--publish 127.0.0.1::8081", "jobmanager");
-    let address = super::docker(&format!("port {} 8081", job_manager.0)).trim().to_owned();
+    let address = super::docker(&format!("port {} 8081", job_manager.0))
+        .trim()
+        .to_owned();
     let jobs = || Ran::of(Command::new("curl").arg(format!("http://{address}/jobs"))).stdout;
     eventually("the JobManager answered", || jobs().contains("jobs"));
 
@@ -105,8 +131,12 @@ fn a_cluster_with_no_slot_gets_the_job_and_may_start_a_task_manager_for_it() {
         .gives("q", "unverified", "no-resources");
 
     let run = spawn(&mut lab.command(&format!("run-all --cluster {address}")));
-    eventually("the job waited", || jobs().contains("RUNNING") || jobs().contains("CREATED"));
-    let _task_manager =
-        Container::start(&format!("--network container:{}", job_manager.0), "taskmanager");
+    eventually("the job waited", || {
+        jobs().contains("RUNNING") || jobs().contains("CREATED")
+    });
+    let _task_manager = Container::start(
+        &format!("--network container:{}", job_manager.0),
+        "taskmanager",
+    );
     Ran::from(run.wait_with_output().unwrap()).exits(0);
 }

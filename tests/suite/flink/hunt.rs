@@ -11,12 +11,12 @@ fn it_finds_flinks_lost_rows_from_the_sql_alone_and_shrinks_them() {
             .exits(1)
             .says("engine-bug");
         assert!(folder.read("hunt-q/data/orders.csv").lines().count() <= 4);
-        folder.results("verify hunt-q").gives("q", "fail", "engine-bug");
-        folder.results(&format!("run-all hunt-q --flink-version {version}")).gives(
-            "q",
-            "fail",
-            "engine-bug",
-        );
+        folder
+            .results("verify hunt-q")
+            .gives("q", "fail", "engine-bug");
+        folder
+            .results(&format!("run-all hunt-q --flink-version {version}"))
+            .gives("q", "fail", "engine-bug");
     }
 }
 
@@ -26,11 +26,25 @@ fn it_finds_nothing_in_the_lab_nor_in_generated_queries() {
     desk.run("init .").exits(0);
     desk.run("up").exits(0);
     common::builtin::step_names().for_each(|step| {
-        drop(desk.run(&format!("hunt {step}.sql --data-sets 8")).exits(0).says("8 agree"))
+        drop(
+            desk.run(&format!("hunt {step}.sql --data-sets 8"))
+                .exits(0)
+                .says("8 agree"),
+        )
     });
-    let ran =
-        desk.run("hunt --random-queries --data-sets 96 --budget 10m").exits(0).says("96 data sets");
-    let agreed: u32 =
-        ran.stdout.rsplit("sets: ").next().unwrap().split(' ').next().unwrap().parse().unwrap();
+    let ran = desk
+        .run("hunt --random-queries --data-sets 96 --budget 10m")
+        .exits(0)
+        .says("96 data sets");
+    let agreed: u32 = ran
+        .stdout
+        .rsplit("sets: ")
+        .next()
+        .unwrap()
+        .split(' ')
+        .next()
+        .unwrap()
+        .parse()
+        .unwrap();
     assert!(agreed >= 87, "{}", ran.stdout);
 }

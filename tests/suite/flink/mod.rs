@@ -38,19 +38,26 @@ static IMAGE: LazyLock<String> = LazyLock::new(|| {
 });
 
 fn docker(arguments: &str) -> String {
-    Ran::of(Command::new("docker").args(arguments.split(' '))).exits(0).stdout
+    Ran::of(Command::new("docker").args(arguments.split(' ')))
+        .exits(0)
+        .stdout
 }
 
 /// The class path of the Flink that the embedded engine has installed.
 static JARS: LazyLock<PathBuf> = LazyLock::new(|| {
-    Folder::with_query("SELECT 1;").run("run-all --engine embedded").exits(0);
+    Folder::with_query("SELECT 1;")
+        .run("run-all --engine embedded")
+        .exits(0);
     cache().join("flink-2.3.0/lib/*")
 });
 
 /// Writes `udf.jar`, with a scalar function of one INT for each name and body.
 fn build_functions(lab: &Folder, functions: &[(&str, &str)]) {
     let mut javac = Command::new("javac");
-    javac.args(["-proc:none", "-d", "classes", "-cp"]).arg(&*JARS).current_dir(lab.path(""));
+    javac
+        .args(["-proc:none", "-d", "classes", "-cp"])
+        .arg(&*JARS)
+        .current_dir(lab.path(""));
     for (name, body) in functions {
         let class =
             format!("public class {name} extends org.apache.flink.table.functions.ScalarFunction");
@@ -63,7 +70,9 @@ fn build_functions(lab: &Folder, functions: &[(&str, &str)]) {
 
     Ran::of(&mut javac).exits(0);
     Ran::of(
-        Command::new("jar").args(["cf", "udf.jar", "-C", "classes", "."]).current_dir(lab.path("")),
+        Command::new("jar")
+            .args(["cf", "udf.jar", "-C", "classes", "."])
+            .current_dir(lab.path("")),
     )
     .exits(0);
 }
@@ -75,10 +84,11 @@ fn full_lab() -> Folder {
     let query = "SELECT\tshop, 'a\tb;\nc\\é中' AS t, REPEAT(shop, 20) AS wide FROM orders WHERE shop <> 'x\ty'; -- next\nSELECT 1 AS a; SELECT 2 AS b";
     lab.write("orders.csv", crate::support::ROWS)
         .write("awkward.sql", format!("\u{feff}{ORDERS}{query}"));
-    lab.write("rejected.sql", "SELECT nothing FROM nowhere;").write(
-        "lab.toml",
-        lab.read("lab.toml") + "[steps.rejected]\nerror = 'nowhere.*not found'\n",
-    );
+    lab.write("rejected.sql", "SELECT nothing FROM nowhere;")
+        .write(
+            "lab.toml",
+            lab.read("lab.toml") + "[steps.rejected]\nerror = 'nowhere.*not found'\n",
+        );
     lab
 }
 
@@ -92,7 +102,11 @@ fn outcome(lab: &Folder) -> String {
             .sorted()
             .join("\n")
     };
-    lab.read("report.json") + &common::builtin::step_names().chain(["awkward"]).map(rows).join("\n")
+    lab.read("report.json")
+        + &common::builtin::step_names()
+            .chain(["awkward"])
+            .map(rows)
+            .join("\n")
 }
 
 static EMBEDDED_OUTCOME: LazyLock<String> = LazyLock::new(|| {
@@ -104,14 +118,23 @@ static EMBEDDED_OUTCOME: LazyLock<String> = LazyLock::new(|| {
 #[test]
 fn the_real_sql_client_gives_the_same_rows_and_leaves_its_distribution_alone() {
     let lab = full_lab();
-    let files =
-        || Ran::of(Command::new("find").args([&*HOME, "-newer"]).arg(lab.path("lab.toml"))).stdout;
+    let files = || {
+        Ran::of(
+            Command::new("find")
+                .args([&*HOME, "-newer"])
+                .arg(lab.path("lab.toml")),
+        )
+        .stdout
+    };
     LazyLock::force(&HOME);
     lab.write("lab.toml", lab.read("lab.toml"))
         .run(&format!("run-all --flink-home {}", *HOME))
         .exits(0)
         .says("(sql-client");
-    assert_eq!((outcome(&lab), files()), (EMBEDDED_OUTCOME.clone(), String::new()));
+    assert_eq!(
+        (outcome(&lab), files()),
+        (EMBEDDED_OUTCOME.clone(), String::new())
+    );
     assert!(lab.read("hop.out").contains("Flink SQL>"));
 }
 
@@ -123,7 +146,10 @@ fn an_incomplete_distribution_is_told_which_jar_it_lacks() {
         .iter()
         .filter(|file| !file.to_string_lossy().contains("gateway"))
     {
-        lab.write(std::path::Path::new("home").join(jar.strip_prefix(&*HOME).unwrap()), "");
+        lab.write(
+            std::path::Path::new("home").join(jar.strip_prefix(&*HOME).unwrap()),
+            "",
+        );
     }
     lab.run("run-all --engine sql-client --flink-home home")
         .exits(4)

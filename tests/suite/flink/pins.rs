@@ -13,11 +13,23 @@ const BATCH: &str = "SET 'execution.runtime-mode' = 'batch';";
 const CHANGES: [(&str, &str, &str); 8] = [
     ("zip", "SELECT zip $", "SELECT CAST(zip AS INT) AS zip $"),
     ("digits", "SELECT '501' AS n $", "SELECT 501 AS n $"),
-    ("empty", "SELECT '' AS e, zip $", "SELECT CAST(NULL AS STRING) AS e, zip $"),
+    (
+        "empty",
+        "SELECT '' AS e, zip $",
+        "SELECT CAST(NULL AS STRING) AS e, zip $",
+    ),
     ("spaces", "SELECT k, k $", "SELECT TRIM(k) AS k, k $"),
-    ("word", "SELECT CAST(NULL AS STRING) AS n $", "SELECT '<NULL>' AS n $"),
+    (
+        "word",
+        "SELECT CAST(NULL AS STRING) AS n $",
+        "SELECT '<NULL>' AS n $",
+    ),
     ("judged", "SELECT TRIM(k) AS k FROM t", "SELECT k FROM t"),
-    ("order", "@ SELECT k, zip $ ORDER BY zip", "@ SELECT k, zip $ ORDER BY zip DESC"),
+    (
+        "order",
+        "@ SELECT k, zip $ ORDER BY zip",
+        "@ SELECT k, zip $ ORDER BY zip DESC",
+    ),
     (
         "shadowed",
         "@ SELECT k, 0 AS zip $ ORDER BY t.zip",
@@ -39,24 +51,30 @@ fn pins_tell_every_change(engine: &str) {
     for (name, pinned, _) in CHANGES {
         write_step(&lab, name, pinned);
     }
-    write_step(&lab, "double", "SELECT 0.1e0 + 0.2e0 AS v, CAST(0.3 AS DECIMAL(20, 17)) AS d $");
+    write_step(
+        &lab,
+        "double",
+        "SELECT 0.1e0 + 0.2e0 AS v, CAST(0.3 AS DECIMAL(20, 17)) AS d $",
+    );
     write_step(&lab, "none", "@ SELECT k $ WHERE k = 'z'");
-    lab.write("double.expected.csv", "v,d\n0.3,0.3\n0.3,0.3\n").write("none.expected.csv", "k\n");
+    lab.write("double.expected.csv", "v,d\n0.3,0.3\n0.3,0.3\n")
+        .write("none.expected.csv", "k\n");
 
     lab.results(&format!("run-all {engine}"))
         .gives("double", "pinned", "")
         .gives("none", "pinned", "no-rows");
     lab.run("bless").exits(0);
     lab.results("verify").exits(0).never_gives("ambiguous");
-    assert_eq!(lab.read("spaces.expected.csv"), "k,k0\n\"  a\",\"  a\"\nb,b\n");
+    assert_eq!(
+        lab.read("spaces.expected.csv"),
+        "k,k0\n\"  a\",\"  a\"\nb,b\n"
+    );
 
     lab.edit("double.expected.csv", "0.3,0.3", "0.3,0.30000000000000001");
     lab.write("none.expected.csv", "another\n");
-    lab.results("verify").gives("double", "fail", "pin-differs").gives(
-        "none",
-        "fail",
-        "pin-differs",
-    );
+    lab.results("verify")
+        .gives("double", "fail", "pin-differs")
+        .gives("none", "fail", "pin-differs");
 
     for (name, _, changed) in CHANGES {
         write_step(&lab, name, changed);
@@ -99,13 +117,18 @@ fn in_docker_a_pin_holds_exact_cells_too() {
 
 #[test]
 fn an_output_with_exact_cells_suits_awk_and_passes_only_whole() {
-    let lab =
-        Folder::with_fixture("k STRING, n INT", "k,n\n\" a\",1\nb,2\n", "SELECT n, k FROM t;");
+    let lab = Folder::with_fixture(
+        "k STRING, n INT",
+        "k,n\n\" a\",1\nb,2\n",
+        "SELECT n, k FROM t;",
+    );
     lab.run("run-all").exits(0);
     let whole = lab.read("q.out");
 
     let awk = Ran::of(
-        Command::new("awk").args(["-F|", "{ sum += $3 } END { print sum }"]).arg(lab.path("q.out")),
+        Command::new("awk")
+            .args(["-F|", "{ sum += $3 } END { print sum }"])
+            .arg(lab.path("q.out")),
     );
     assert_eq!(awk.stdout, "3\n");
     assert!(
@@ -117,9 +140,14 @@ fn an_output_with_exact_cells_suits_awk_and_passes_only_whole() {
     for (altered, code) in [
         (whole.replace("\" a\"", "\"  a\""), "wrong-rows"),
         (whole.replace("  a |", "  c |"), "truncated"),
-        (whole[..whole.rfind("-- table").unwrap()].to_owned(), "truncated"),
+        (
+            whole[..whole.rfind("-- table").unwrap()].to_owned(),
+            "truncated",
+        ),
     ] {
-        lab.write("q.out", altered).results("verify").gives("q", "fail", code);
+        lab.write("q.out", altered)
+            .results("verify")
+            .gives("q", "fail", code);
     }
 }
 

@@ -5,9 +5,16 @@ use crate::support::{Folder, ORDERS, TUMBLE};
 #[test]
 fn the_example_project_passes_and_fails_once_its_numbers_change() {
     let project = Folder::copy_of("examples/shop");
-    project.run("run-all tests").exits(0).says("late-rows").says("1 of 1 check");
+    project
+        .run("run-all tests")
+        .exits(0)
+        .says("late-rows")
+        .says("1 of 1 check");
     project.edit("sql/revenue.sql", "'15' MINUTE", "'30' MINUTE");
-    project.results("run-all tests").exits(1).gives("revenue", "fail", "pin-differs");
+    project
+        .results("run-all tests")
+        .exits(1)
+        .gives("revenue", "fail", "pin-differs");
 }
 
 #[test]
@@ -28,18 +35,25 @@ fn sinks_catalogs_and_settings_reach_nothing_real() {
     );
     lab.write(
         "mistyped.sql",
-        format!("{ORDERS}{} INSERT INTO sink SELECT shop FROM orders;", sink("n INT")),
+        format!(
+            "{ORDERS}{} INSERT INTO sink SELECT shop FROM orders;",
+            sink("n INT")
+        ),
     );
     lab.write(
         "updating.sql",
-        format!("{ORDERS}{} INSERT INTO sink SELECT COUNT(*) FROM orders;", sink("n BIGINT")),
+        format!(
+            "{ORDERS}{} INSERT INTO sink SELECT COUNT(*) FROM orders;",
+            sink("n BIGINT")
+        ),
     );
     let ran = lab
         .results("run-all")
         .gives("q", "pass", "")
         .gives("catalog", "pass", "")
         .gives("modes", "pass", "");
-    ran.gives("mistyped", "fail", "rejected").gives("updating", "fail", "sink-refuses-updates");
+    ran.gives("mistyped", "fail", "rejected")
+        .gives("updating", "fail", "sink-refuses-updates");
     assert!(!lab.has("written"));
 }
 
@@ -71,7 +85,10 @@ fn no_spelling_of_a_setting_or_a_hint_reaches_outside_or_restarts_a_job() {
         format!("{ORDERS} SET 'restart-strategy.type' = 'exponential-delay'; SET restart-strategy = fixed-delay; SELECT CAST(shop AS INT) FROM orders;"),
     );
 
-    for engine in ["--engine embedded".to_owned(), format!("--flink-home {}", *super::HOME)] {
+    for engine in [
+        "--engine embedded".to_owned(),
+        format!("--flink-home {}", *super::HOME),
+    ] {
         lab.results(&format!("run-all {engine}"))
             .gives("q", "pass", "")
             .gives("unknown", "unverified", "setting-not-sent")
@@ -81,7 +98,10 @@ fn no_spelling_of_a_setting_or_a_hint_reaches_outside_or_restarts_a_job() {
             lab.read("q.out").contains("rows in set") && lab.read("hinted.out").contains("<NULL>")
         );
     }
-    assert_eq!(outside.accept().unwrap_err().kind(), std::io::ErrorKind::WouldBlock);
+    assert_eq!(
+        outside.accept().unwrap_err().kind(),
+        std::io::ErrorKind::WouldBlock
+    );
 }
 
 #[test]
@@ -100,11 +120,17 @@ fn a_change_to_how_a_fixture_is_read_makes_its_output_stale() {
         format!("{manifest}absent = ['note']"),
         format!("{manifest}header = true"),
     ] {
-        lab.write("lab.toml", changed).results("verify").exits(3).gives("q", "unverified", "stale");
+        lab.write("lab.toml", changed)
+            .results("verify")
+            .exits(3)
+            .gives("q", "unverified", "stale");
     }
-    lab.write("lab.toml", format!("# A comment changes nothing.\n{manifest}"))
-        .run("verify")
-        .exits(0);
+    lab.write(
+        "lab.toml",
+        format!("# A comment changes nothing.\n{manifest}"),
+    )
+    .run("verify")
+    .exits(0);
 }
 
 #[test]
@@ -113,12 +139,18 @@ fn a_udf_and_a_temporal_join_run_on_their_fixtures_and_are_pinned() {
     super::build_functions(&lab, &[("Twice", "return 2 * n;")]);
     let rates = "CREATE TABLE rates (shop STRING, rate INT, since TIMESTAMP(3), WATERMARK FOR since AS since, PRIMARY KEY (shop) NOT ENFORCED) WITH ('connector' = 'upsert-kafka');";
     let join = "SELECT order_id, twice(amount) * rate AS total FROM orders JOIN rates FOR SYSTEM_TIME AS OF orders.ts ON orders.shop = rates.shop WHERE order_id < 3;";
-    lab.write("q.sql", format!("{ORDERS}{rates} CREATE FUNCTION twice AS 'Twice'; {join}"));
+    lab.write(
+        "q.sql",
+        format!("{ORDERS}{rates} CREATE FUNCTION twice AS 'Twice'; {join}"),
+    );
     lab.write(
         "rates.csv",
         "shop,rate,since\nnorth,1,2026-03-01 09:00\nnorth,100,2026-03-01 09:01:30\n",
     )
-    .write("lab.toml", "jars = ['udf.jar']\n[tables.rates]\ndata = 'rates.csv'");
+    .write(
+        "lab.toml",
+        "jars = ['udf.jar']\n[tables.rates]\ndata = 'rates.csv'",
+    );
     lab.write("q.expected.csv", "order_id,total\n1,20\n2,4000\n")
         .results("run-all")
         .exits(0)

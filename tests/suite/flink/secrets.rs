@@ -6,7 +6,10 @@ use crate::support::{Folder, ORDERS, Ran};
 fn no_file_holds(lab: &Folder, secret: &str) {
     for file in common::files::source_files(&lab.path("")).unwrap() {
         let is_ours = file.extension().is_some_and(|end| end != "sql");
-        assert!(!is_ours || !std::fs::read_to_string(&file).unwrap().contains(secret), "{file:?}");
+        assert!(
+            !is_ours || !std::fs::read_to_string(&file).unwrap().contains(secret),
+            "{file:?}"
+        );
     }
 }
 
@@ -20,14 +23,21 @@ fn a_secret_stays_out_of_all_that_is_written_and_changes_no_verdict() {
         "option.sql",
         ORDERS.replace("'csv')", "'csv', 'password' = 's3cr3t-literal')") + "SELECT * FROM orders;",
     );
-    lab.write("lab.toml", "secrets = ['SIGNER']\n[report]\nlast = 'SELECT MAX(tagged) FROM q'");
+    lab.write(
+        "lab.toml",
+        "secrets = ['SIGNER']\n[report]\nlast = 'SELECT MAX(tagged) FROM q'",
+    );
     let run = |token: &str, arguments: &str| {
-        let mut command =
-            lab.command(&format!("{arguments} --format json --junit junit.xml --html page.html"));
+        let mut command = lab.command(&format!(
+            "{arguments} --format json --junit junit.xml --html page.html"
+        ));
         Ran::of(command.env("TOKEN", token).env("SIGNER", "s3cr3t-name")).never_says("s3cr3t")
     };
 
-    for engine in [format!("--flink-home {}", *HOME), "--engine embedded".to_owned()] {
+    for engine in [
+        format!("--flink-home {}", *HOME),
+        "--engine embedded".to_owned(),
+    ] {
         run("s3cr3t-value", &format!("run-all {engine}"))
             .gives("q", "pass", "")
             .gives("broken", "fail", "rejected")
@@ -45,7 +55,10 @@ fn other_values_from_the_environment_stay_as_they_are() {
     let query =
         "SELECT '${REGION}' AS region, v FROM t WHERE v >= ${MIN} AND v <> ${PIN_SECRET} - 1;";
     let lab = Folder::with_fixture("v BIGINT", "v\n110000\n10000\n", query);
-    lab.write("lab.toml", lab.read("lab.toml") + "[report]\nmost = 'SELECT MAX(v) FROM q'");
+    lab.write(
+        "lab.toml",
+        lab.read("lab.toml") + "[report]\nmost = 'SELECT MAX(v) FROM q'",
+    );
     let run = |region: &str, arguments: &str| {
         Ran::of(
             lab.command(arguments)
@@ -57,7 +70,10 @@ fn other_values_from_the_environment_stay_as_they_are() {
 
     run("eu", "run-all").exits(0);
     run("eu", "bless").exits(0);
-    assert_eq!(lab.read("q.expected.csv"), "region,v\neu,10000\neu,110000\n");
+    assert_eq!(
+        lab.read("q.expected.csv"),
+        "region,v\neu,10000\neu,110000\n"
+    );
     assert_eq!(lab.json("report.json")["most"], 110_000);
     assert!(lab.read("q.out").contains("|     eu | 110000 |"));
 
@@ -76,12 +92,20 @@ fn every_key_that_flink_calls_sensitive_is_a_secret() {
         } }"#,
     );
 
-    let flinks = Ran::of(Command::new("java").arg("-cp").arg(&*JARS).arg(folder.path("Keys.java")))
-        .exits(0)
-        .says("password");
+    let flinks = Ran::of(
+        Command::new("java")
+            .arg("-cp")
+            .arg(&*JARS)
+            .arg(folder.path("Keys.java")),
+    )
+    .exits(0)
+    .says("password");
 
     assert!(
-        flinks.stdout.lines().all(|key| common::secrets::SENSITIVE_KEYS.contains(&key)),
+        flinks
+            .stdout
+            .lines()
+            .all(|key| common::secrets::SENSITIVE_KEYS.contains(&key)),
         "{}",
         flinks.stdout
     );

@@ -9,7 +9,10 @@ pub struct Desk {
 
 impl Desk {
     pub fn new(lab: Folder) -> Self {
-        let desk = Self { lab, cache: Folder::new() };
+        let desk = Self {
+            lab,
+            cache: Folder::new(),
+        };
         std::fs::create_dir_all(cache().join("flink-2.3.0")).unwrap();
         std::os::unix::fs::symlink(cache().join("flink-2.3.0"), desk.cache.path("flink-2.3.0"))
             .unwrap();
@@ -63,8 +66,13 @@ fn a_warm_engine_leaks_nothing_is_replaced_if_it_dies_and_stops_when_idle() {
             .says("timed out");
     }
     signal("KILL", desk.pid());
-    eventually("status saw the death", || desk.run("status").stdout.contains("died"));
-    desk.run("run-all --only q").exits(0).says("has died").says("warm");
+    eventually("status saw the death", || {
+        desk.run("status").stdout.contains("died")
+    });
+    desk.run("run-all --only q")
+        .exits(0)
+        .says("has died")
+        .says("warm");
     desk.run("down").exits(0).says("stopped");
     desk.run("up --idle 1s").exits(0);
     // Asking is a use too, so the questions come more slowly than the engine tires.
@@ -81,10 +89,15 @@ fn a_warm_engine_listens_on_loopback_and_answers_no_http() {
     let desk = Desk::new(Folder::new());
     desk.run("up").exits(0);
     let jvm = Ran::of(std::process::Command::new("pgrep").args(["-P", &desk.pid()])).stdout;
-    let sockets = Ran::of(std::process::Command::new("ss").arg("-Hltnp")).exits(0).stdout;
-    let own = sockets.lines().filter(|line| line.contains(&format!("pid={},", jvm.trim())));
-    let addresses: Vec<std::net::SocketAddr> =
-        own.map(|line| line.split_whitespace().nth(3).unwrap().parse().unwrap()).collect();
+    let sockets = Ran::of(std::process::Command::new("ss").arg("-Hltnp"))
+        .exits(0)
+        .stdout;
+    let own = sockets
+        .lines()
+        .filter(|line| line.contains(&format!("pid={},", jvm.trim())));
+    let addresses: Vec<std::net::SocketAddr> = own
+        .map(|line| line.split_whitespace().nth(3).unwrap().parse().unwrap())
+        .collect();
     assert!(!addresses.is_empty());
     for address in addresses {
         assert!(address.ip().to_canonical().is_loopback(), "{address}");

@@ -30,7 +30,10 @@ impl Difference {
 
     /// The timestamps in the rows that differ.
     pub fn times(&self, fields: &[Field]) -> Vec<i64> {
-        let rows = self.missing.iter().chain(self.extra.iter().map(|(_, row)| row));
+        let rows = self
+            .missing
+            .iter()
+            .chain(self.extra.iter().map(|(_, row)| row));
         rows.flat_map(|row| row.iter().zip(fields))
             .filter(|(_, field)| field.data_type.is_timestamp())
             .filter_map(|(value, _)| value.as_int())
@@ -42,17 +45,31 @@ impl Difference {
     pub fn describe(&self, fields: &[Field], keys: &[usize], lines: &[u64]) -> Description {
         let mut partners: Vec<Option<usize>> = vec![None; self.extra.len()];
         let mut is_paired = vec![false; self.missing.len()];
-        let all_but =
-            |left_out: usize| (0..fields.len()).filter(|column| *column != left_out).collect_vec();
-        let guesses = (0..fields.len()).rev().filter(|_| self.size() < 10_000).map(all_but);
-        for keys in guesses.chain([keys.to_vec()]).filter(|keys| !keys.is_empty()) {
+        let all_but = |left_out: usize| {
+            (0..fields.len())
+                .filter(|column| *column != left_out)
+                .collect_vec()
+        };
+        let guesses = (0..fields.len())
+            .rev()
+            .filter(|_| self.size() < 10_000)
+            .map(all_but);
+        for keys in guesses
+            .chain([keys.to_vec()])
+            .filter(|keys| !keys.is_empty())
+        {
             let key = |row: &[Value]| keys.iter().map(|column| row[*column].clone()).collect_vec();
             let mut waiting: HashMap<_, VecDeque<usize>> = HashMap::new();
             for index in (0..self.missing.len()).filter(|index| !is_paired[*index]) {
-                waiting.entry(key(&self.missing[index])).or_default().push_back(index);
+                waiting
+                    .entry(key(&self.missing[index]))
+                    .or_default()
+                    .push_back(index);
             }
-            for (partner, (_, row)) in
-                partners.iter_mut().zip(&self.extra).filter(|(partner, _)| partner.is_none())
+            for (partner, (_, row)) in partners
+                .iter_mut()
+                .zip(&self.extra)
+                .filter(|(partner, _)| partner.is_none())
             {
                 *partner = waiting
                     .get_mut(&key(row))
@@ -61,29 +78,38 @@ impl Difference {
             }
         }
         let cell = |row: &[Value], column: usize| shown(&row[column], &fields[column]);
-        let whole = |row: &[Value]| (0..fields.len()).map(|column| cell(row, column)).join(" | ");
-        let printed = self.extra.iter().zip(&partners).map(|((index, row), partner)| {
-            let place = if lines[*index] == 0 {
-                String::new()
-            } else {
-                format!(" (line {})", lines[*index])
-            };
-            let Some(expected) = partner.map(|partner| &self.missing[partner]) else {
-                return format!("unexpected  {}{place}", whole(row));
-            };
-            let wrong = (0..fields.len()).filter(|column| !expected[*column].admits(&row[*column]));
-            format!(
-                "differs     {}{place}: {}",
-                whole(row),
-                wrong
-                    .map(|column| format!(
-                        "{} should be {}",
-                        fields[column].name,
-                        cell(expected, column)
-                    ))
-                    .join(", ")
-            )
-        });
+        let whole = |row: &[Value]| {
+            (0..fields.len())
+                .map(|column| cell(row, column))
+                .join(" | ")
+        };
+        let printed = self
+            .extra
+            .iter()
+            .zip(&partners)
+            .map(|((index, row), partner)| {
+                let place = if lines[*index] == 0 {
+                    String::new()
+                } else {
+                    format!(" (line {})", lines[*index])
+                };
+                let Some(expected) = partner.map(|partner| &self.missing[partner]) else {
+                    return format!("unexpected  {}{place}", whole(row));
+                };
+                let wrong =
+                    (0..fields.len()).filter(|column| !expected[*column].admits(&row[*column]));
+                format!(
+                    "differs     {}{place}: {}",
+                    whole(row),
+                    wrong
+                        .map(|column| format!(
+                            "{} should be {}",
+                            fields[column].name,
+                            cell(expected, column)
+                        ))
+                        .join(", ")
+                )
+            });
         let lost = self
             .missing
             .iter()
@@ -91,8 +117,10 @@ impl Difference {
             .filter(|(_, is_paired)| !**is_paired)
             .map(|(row, _)| format!("missing     {}", whole(row)));
         let paired = partners.iter().flatten().count();
-        let mut details =
-            vec![format!("columns     {}", fields.iter().map(|field| &field.name).join(" | "))];
+        let mut details = vec![format!(
+            "columns     {}",
+            fields.iter().map(|field| &field.name).join(" | ")
+        )];
         details.extend(lost.take(SHOWN - self.extra.len().min(SHOWN / 2)));
         details.extend(printed.take(SHOWN + 1 - details.len()));
         if let more @ 1.. = self.size() - paired + 1 - details.len() {

@@ -40,11 +40,15 @@ fn compare_rows(answer: &Answer, seen: &Rows) -> Comparison {
             return Comparison::Same;
         }
         is_decided &= is_sure;
-        nearest = nearest.filter(|known| known.size() <= difference.size()).or(Some(difference));
+        nearest = nearest
+            .filter(|known| known.size() <= difference.size())
+            .or(Some(difference));
     }
-    (if is_decided { Comparison::Differs } else { Comparison::Undecided })(
-        nearest.unwrap_or_default(),
-    )
+    (if is_decided {
+        Comparison::Differs
+    } else {
+        Comparison::Undecided
+    })(nearest.unwrap_or_default())
 }
 
 /// The rows of each side that the other lacks.
@@ -52,22 +56,31 @@ pub(crate) fn unmatched(expected: &Rows, seen: &Rows) -> (Vec<usize>, Vec<usize>
     let is_same = |a: usize, b: usize| expected.is_same_row(a, seen, b);
     let shared = expected.len().min(seen.len());
     // Rows that stand in the same place need no search.
-    let moved: Vec<usize> =
-        (0..shared).into_par_iter().filter(|row| !expected.is_same_row(*row, seen, *row)).collect();
+    let moved: Vec<usize> = (0..shared)
+        .into_par_iter()
+        .filter(|row| !expected.is_same_row(*row, seen, *row))
+        .collect();
     let by_hash = |rows: &Rows| {
         let hash = |row: usize| {
             let mut hasher = foldhash::quality::FixedState::default().build_hasher();
             (0..rows.width()).for_each(|column| rows.cell(row, column).hash(&mut hasher));
             (hasher.finish(), row)
         };
-        let mut hashes: Vec<_> =
-            moved.par_iter().copied().chain(shared..rows.len()).map(hash).collect();
+        let mut hashes: Vec<_> = moved
+            .par_iter()
+            .copied()
+            .chain(shared..rows.len())
+            .map(hash)
+            .collect();
         hashes.par_sort_unstable_by_key(|entry| entry.0);
         hashes
     };
     let (wanted, found) = rayon::join(|| by_hash(expected), || by_hash(seen));
     let (mut missing, mut extra, mut partners) = (Vec::new(), Vec::new(), vec![None; seen.len()]);
-    for pair in wanted.into_iter().merge_join_by(found, |a, b| a.0.cmp(&b.0)) {
+    for pair in wanted
+        .into_iter()
+        .merge_join_by(found, |a, b| a.0.cmp(&b.0))
+    {
         match pair {
             EitherOrBoth::Both((_, a), (_, b)) => partners[b] = Some(a),
             EitherOrBoth::Left((_, row)) => missing.push(row),
@@ -90,9 +103,17 @@ pub(crate) fn unmatched(expected: &Rows, seen: &Rows) -> (Vec<usize>, Vec<usize>
 fn unmatched_slowly(expected: &Rows, seen: &Rows) -> (Vec<usize>, Vec<usize>) {
     let mut waiting = (0..expected.len()).into_group_map_by(|row| expected.row(*row));
     let extra = (0..seen.len())
-        .filter(|row| waiting.get_mut(&seen.row(*row)).and_then(Vec::pop).is_none())
+        .filter(|row| {
+            waiting
+                .get_mut(&seen.row(*row))
+                .and_then(Vec::pop)
+                .is_none()
+        })
         .collect();
-    (waiting.into_values().flatten().sorted_unstable().collect(), extra)
+    (
+        waiting.into_values().flatten().sorted_unstable().collect(),
+        extra,
+    )
 }
 
 /// Also says whether the search through the ties came to an end.

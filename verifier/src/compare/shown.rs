@@ -20,16 +20,24 @@ pub(crate) fn shown_value(value: Value) -> Value {
 
 /// Whether a padded table would hide any of the answer's texts.
 pub(crate) fn hides_text(answer: &Answer, fields: &[Field]) -> bool {
-    let texts = fields.iter().positions(|field| field.data_type.is_text()).collect_vec();
+    let texts = fields
+        .iter()
+        .positions(|field| field.data_type.is_text())
+        .collect_vec();
     answer.outcomes.iter().any(|outcome| {
         let hides = |row: usize| {
-            texts.iter().any(|column| is_hidden_value(&outcome.rows.cell(row, *column)))
+            texts
+                .iter()
+                .any(|column| is_hidden_value(&outcome.rows.cell(row, *column)))
         };
         let candidates = outcome.ties.iter().flat_map(|tie| &tie.candidates);
         let mut tied = candidates.flat_map(|candidate| candidate.rows.iter().flatten().flatten());
 
         tied.any(is_hidden_value)
-            || (0..outcome.rows.len()).into_par_iter().with_min_len(1 << 14).any(hides)
+            || (0..outcome.rows.len())
+                .into_par_iter()
+                .with_min_len(1 << 14)
+                .any(hides)
     })
 }
 
@@ -41,7 +49,10 @@ pub(crate) fn with_rows(answer: &Answer, change: impl Fn(Vec<Value>) -> Vec<Valu
 
         let mut ties = outcome.ties.clone();
         for candidate in ties.iter_mut().flat_map(|tie| &mut tie.candidates) {
-            candidate.rows.iter_mut().for_each(|row| *row = row.take().map(&change));
+            candidate
+                .rows
+                .iter_mut()
+                .for_each(|row| *row = row.take().map(&change));
         }
         Outcome::new(rows, ties)
     };

@@ -14,7 +14,13 @@ type Row = Vec<Value>;
 /// Rows that could be taken for each other share this key.
 fn key(row: &[Value]) -> Row {
     row.iter()
-        .map(|value| if value.as_range().is_some() { Value::Null } else { value.clone() })
+        .map(|value| {
+            if value.as_range().is_some() {
+                Value::Null
+            } else {
+                value.clone()
+            }
+        })
         .collect()
 }
 
@@ -26,17 +32,30 @@ pub(super) fn resolve(
 ) -> (Difference, bool) {
     let alone = |row: Row| Tie {
         places: 1,
-        candidates: vec![Candidate { copies: 1, rows: vec![Some(row)] }],
+        candidates: vec![Candidate {
+            copies: 1,
+            rows: vec![Some(row)],
+        }],
     };
     let inexact: Vec<Tie> = inexact.into_iter().map(alone).collect();
     let ties: Vec<&Tie> = ties.iter().chain(&inexact).collect();
     if ties.is_empty() {
-        return (Difference { missing: Vec::new(), extra }, true);
+        return (
+            Difference {
+                missing: Vec::new(),
+                extra,
+            },
+            true,
+        );
     }
     let mut leaders: Vec<usize> = (0..ties.len()).collect();
     let mut owners: HashMap<Row, usize> = HashMap::new();
     for (index, tie) in ties.iter().enumerate() {
-        for row in tie.candidates.iter().flat_map(|candidate| candidate.rows.iter().flatten()) {
+        for row in tie
+            .candidates
+            .iter()
+            .flat_map(|candidate| candidate.rows.iter().flatten())
+        {
             let other = leader(&mut leaders, *owners.entry(key(row)).or_insert(index));
             leaders[other] = index;
         }
@@ -60,7 +79,10 @@ pub(super) fn resolve(
             part.add_to(&mut difference);
         }
     }
-    let is_wrong_anyway = difference.extra.iter().any(|(_, row)| !owners.contains_key(&key(row)));
+    let is_wrong_anyway = difference
+        .extra
+        .iter()
+        .any(|(_, row)| !owners.contains_key(&key(row)));
     (difference, is_sure || is_wrong_anyway)
 }
 
@@ -73,7 +95,10 @@ fn leader(leaders: &mut [usize], mut index: usize) -> usize {
 }
 
 fn admits(expected: &[Value], seen: &[Value]) -> bool {
-    expected.iter().zip(seen).all(|(expected, seen)| expected.admits(seen))
+    expected
+        .iter()
+        .zip(seen)
+        .all(|(expected, seen)| expected.admits(seen))
 }
 
 /// Ties that compete for the same printed rows.
@@ -100,14 +125,23 @@ impl Search<'_> {
     /// None if the budget ran out.
     fn run(&mut self) -> Option<bool> {
         let sets: indexmap::IndexMap<&Row, Vec<usize>> =
-            self.rows.iter().rev().fold(indexmap::IndexMap::new(), |mut sets, (index, row)| {
-                sets.entry(row).or_insert_with(Vec::new).push(*index);
-                sets
-            });
-        let by_key = sets.keys().enumerate().into_group_map_by(|(_, row)| key(row));
+            self.rows
+                .iter()
+                .rev()
+                .fold(indexmap::IndexMap::new(), |mut sets, (index, row)| {
+                    sets.entry(row).or_insert_with(Vec::new).push(*index);
+                    sets
+                });
+        let by_key = sets
+            .keys()
+            .enumerate()
+            .into_group_map_by(|(_, row)| key(row));
         let mut is_admitted = vec![false; sets.len()];
         for tie in &self.ties {
-            let ignores_place = tie.candidates.iter().all(|candidate| candidate.rows.len() == 1);
+            let ignores_place = tie
+                .candidates
+                .iter()
+                .all(|candidate| candidate.rows.len() == 1);
             for place in 0..tie.places {
                 let mut ways = Vec::new();
                 for (candidate, row) in
@@ -129,27 +163,42 @@ impl Search<'_> {
                 }
                 // Flink prints ties in about the order in which the oracle finds them.
                 ways.sort_by_key(|(_, set)| {
-                    set.and_then(|set| sets[set].last().copied()).unwrap_or(usize::MAX)
+                    set.and_then(|set| sets[set].last().copied())
+                        .unwrap_or(usize::MAX)
                 });
-                self.places.push(Place { ways, is_like_last: ignores_place && place > 0 });
+                self.places.push(Place {
+                    ways,
+                    is_like_last: ignores_place && place > 0,
+                });
             }
-            self.copies.extend(tie.candidates.iter().map(|candidate| candidate.copies));
+            self.copies
+                .extend(tie.candidates.iter().map(|candidate| candidate.copies));
         }
         self.unused = sets.into_values().collect();
-        let must_give =
-            self.places.iter().filter(|place| place.ways.iter().all(|way| way.1.is_some())).count();
+        let must_give = self
+            .places
+            .iter()
+            .filter(|place| place.ways.iter().all(|way| way.1.is_some()))
+            .count();
         if is_admitted.contains(&false)
             || !(must_give..=self.places.len()).contains(&self.rows.len())
         {
             return Some(false);
         }
-        self.budget = BUDGET + self.places.iter().map(|place| place.ways.len() + 1).sum::<usize>();
+        self.budget = BUDGET
+            + self
+                .places
+                .iter()
+                .map(|place| place.ways.len() + 1)
+                .sum::<usize>();
         self.fill(0, 0, self.rows.len())
     }
 
     fn fill(&mut self, place: usize, last_way: usize, rows_left: usize) -> Option<bool> {
-        let Some(Place { ways, is_like_last }) =
-            self.places.get(place).filter(|_| rows_left <= self.places.len() - place)
+        let Some(Place { ways, is_like_last }) = self
+            .places
+            .get(place)
+            .filter(|_| rows_left <= self.places.len() - place)
         else {
             return Some(rows_left == 0);
         };

@@ -32,8 +32,10 @@ pub(super) fn causes(solution: &Query, own: &Query) -> Vec<Finding> {
     causes.extend(filter(&wanted, &found, own));
     if causes.is_empty() {
         for (field, wanted) in solution.fields().iter().zip(&wanted.columns) {
-            let column =
-                own.fields().iter().position(|own| own.name.eq_ignore_ascii_case(&field.name));
+            let column = own
+                .fields()
+                .iter()
+                .position(|own| own.name.eq_ignore_ascii_case(&field.name));
             let Some(found) = column
                 .map(|column| &found.columns[column])
                 .filter(|found| found.meaning != wanted.meaning)
@@ -47,7 +49,11 @@ pub(super) fn causes(solution: &Query, own: &Query) -> Vec<Finding> {
                     .help(format!("the step asks for {}", wanted.meaning)),
             );
         }
-        causes.extend(own.lints().into_iter().filter(|lint| lint.code != "engine-bug"));
+        causes.extend(
+            own.lints()
+                .into_iter()
+                .filter(|lint| lint.code != "engine-bug"),
+        );
     }
     causes
 }
@@ -88,7 +94,11 @@ pub(super) fn window_mistakes(
 ) -> Vec<(Finding, Option<usize>)> {
     let parameters = wanted.kind.parameters();
     if kind != wanted.kind {
-        let message = format!("this is {}, and the step needs {}", kind.name(), wanted.kind.name());
+        let message = format!(
+            "this is {}, and the step needs {}",
+            kind.name(),
+            wanted.kind.name()
+        );
         return vec![(
             Finding::error("wrong-window-kind", message)
                 .details(vec![purpose(kind).into(), purpose(wanted.kind).into()])
@@ -127,7 +137,11 @@ pub(super) fn window_mistakes(
             Some(index),
         )
     };
-    lengths.enumerate().filter(|(_, (_, (own, wanted)))| own != wanted).map(mistake).collect()
+    lengths
+        .enumerate()
+        .filter(|(_, (_, (own, wanted)))| own != wanted)
+        .map(mistake)
+        .collect()
 }
 
 pub(super) fn not_partitioned(wanted: &WindowOutline) -> Finding {
@@ -141,9 +155,9 @@ fn window(wanted: &WindowOutline, found: &WindowOutline) -> Vec<Finding> {
     let locate =
         |(finding, interval): (Finding, Option<usize>)| match (finding.code, &own.intervals[..]) {
             ("arguments-swapped", [first, second, ..]) => finding.at(&first.to(second)),
-            _ => {
-                finding.at(interval.and_then(|index| own.intervals.get(index)).unwrap_or(&own.span))
-            }
+            _ => finding.at(interval
+                .and_then(|index| own.intervals.get(index))
+                .unwrap_or(&own.span)),
         };
     let mut causes = window_mistakes(&wanted.window, own.kind, [own.slice, own.size, own.offset])
         .into_iter()
@@ -153,13 +167,20 @@ fn window(wanted: &WindowOutline, found: &WindowOutline) -> Vec<Finding> {
         let other = || {
             Finding::error(
                 "wrong-partition",
-                format!("the sessions are formed for each {}", listed(&found.partition)),
+                format!(
+                    "the sessions are formed for each {}",
+                    listed(&found.partition)
+                ),
             )
             .help("partition by what the step names, and nothing more")
         };
         causes.push(
-            if found.partition.is_empty() { not_partitioned(wanted) } else { other() }
-                .at(&own.span),
+            if found.partition.is_empty() {
+                not_partitioned(wanted)
+            } else {
+                other()
+            }
+            .at(&own.span),
         );
     }
     causes
@@ -179,10 +200,15 @@ fn grouping(wanted: &Grouping, found: &Grouping) -> Option<Finding> {
     if wanted.is_windowed && !found.is_windowed {
         return Some(group_by_lacks_window().at(&found.span));
     }
-    let finding =
-        Finding::error("wrong-grouping", format!("this groups by {}", listed(&found.keys)));
-    (!same_keys(&wanted.keys, &found.keys))
-        .then(|| finding.at(&found.span).help(format!("group by {}", listed(&wanted.keys))))
+    let finding = Finding::error(
+        "wrong-grouping",
+        format!("this groups by {}", listed(&found.keys)),
+    );
+    (!same_keys(&wanted.keys, &found.keys)).then(|| {
+        finding
+            .at(&found.span)
+            .help(format!("group by {}", listed(&wanted.keys)))
+    })
 }
 
 pub(super) fn wrong_order(wanted: &Ranking, message: String) -> Finding {
@@ -190,8 +216,11 @@ pub(super) fn wrong_order(wanted: &Ranking, message: String) -> Finding {
 }
 
 pub(super) fn wrong_limit(wanted: u64, found: u64) -> Finding {
-    Finding::error("wrong-limit", format!("this keeps the first {found} of each window"))
-        .help(format!("keep the first {wanted}"))
+    Finding::error(
+        "wrong-limit",
+        format!("this keeps the first {found} of each window"),
+    )
+    .help(format!("keep the first {wanted}"))
 }
 
 fn ranking(wanted: &Ranking, found: &Ranking) -> Vec<Finding> {
@@ -204,7 +233,9 @@ fn ranking(wanted: &Ranking, found: &Ranking) -> Vec<Finding> {
             format!("this ranks within each {}", listed(&found.partition)),
         );
         causes.push(
-            finding.at(&found.span).help(format!("partition by {}", listed(&wanted.partition))),
+            finding
+                .at(&found.span)
+                .help(format!("partition by {}", listed(&wanted.partition))),
         );
     }
     if let Some((_, key)) = wanted
@@ -215,7 +246,10 @@ fn ranking(wanted: &Ranking, found: &Ranking) -> Vec<Finding> {
     {
         causes.push(wrong_order(wanted, format!("this ranks by {}", key.meaning)).at(&key.span));
     }
-    let limits = wanted.limit.zip(found.limit).filter(|(wanted, found)| wanted != found);
+    let limits = wanted
+        .limit
+        .zip(found.limit)
+        .filter(|(wanted, found)| wanted != found);
     causes.extend(limits.map(|(wanted, own)| wrong_limit(wanted, own).at(&found.limit_span)));
     causes
 }
@@ -234,17 +268,22 @@ fn missing_part(wanted: &Outline, found: &Outline) -> Option<Finding> {
         );
     }
     let lacking = wanted.rankings.get(found.rankings.len())?;
-    Some(Finding::error("no-ranking", "this query does not rank its rows").help(format!(
-        "number them with ROW_NUMBER() by {}, and keep the first",
-        listed(&lacking.order)
-    )))
+    Some(
+        Finding::error("no-ranking", "this query does not rank its rows").help(format!(
+            "number them with ROW_NUMBER() by {}, and keep the first",
+            listed(&lacking.order)
+        )),
+    )
 }
 
 pub(super) fn wrong_filter(wanted: &[Term], message: String) -> Finding {
     let help = match wanted {
         [] => "the step keeps every row".to_owned(),
         _ => {
-            format!("keep the rows where {}", wanted.iter().map(|term| &term.meaning).join(" AND "))
+            format!(
+                "keep the rows where {}",
+                wanted.iter().map(|term| &term.meaning).join(" AND ")
+            )
         }
     };
     Finding::error("wrong-filter", message).help(help)
@@ -252,12 +291,20 @@ pub(super) fn wrong_filter(wanted: &[Term], message: String) -> Finding {
 
 fn filter(wanted: &Outline, found: &Outline, own: &Query) -> Option<Finding> {
     let other = |a: &[Term], b: &[Term]| {
-        a.iter().find(|term| b.iter().all(|known| known.meaning != term.meaning)).cloned()
+        a.iter()
+            .find(|term| b.iter().all(|known| known.meaning != term.meaning))
+            .cloned()
     };
-    match (other(&found.filters, &wanted.filters), other(&wanted.filters, &found.filters)) {
+    match (
+        other(&found.filters, &wanted.filters),
+        other(&wanted.filters, &found.filters),
+    ) {
         (Some(term), _) => Some(
-            wrong_filter(&wanted.filters, format!("this keeps the rows where {}", term.meaning))
-                .at(&term.span),
+            wrong_filter(
+                &wanted.filters,
+                format!("this keeps the rows where {}", term.meaning),
+            )
+            .at(&term.span),
         ),
         (None, Some(_)) => {
             Some(wrong_filter(&wanted.filters, "this query lacks a filter".into()).at(own.span()))

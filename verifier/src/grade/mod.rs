@@ -36,9 +36,17 @@ impl Reference {
         fixtures: &mut Fixtures,
         evaluation: &Evaluation,
     ) -> Result<Self, Finding> {
-        let steps = lab.steps.iter().filter(|step| step.expected_error.is_none());
-        let mut cases = steps.map(|step| Case::load(step.clone(), fixtures)).collect_vec();
-        predict(cases.iter_mut().map(|case| (case, Conditions::lab(None))), evaluation);
+        let steps = lab
+            .steps
+            .iter()
+            .filter(|step| step.expected_error.is_none());
+        let mut cases = steps
+            .map(|step| Case::load(step.clone(), fixtures))
+            .collect_vec();
+        predict(
+            cases.iter_mut().map(|case| (case, Conditions::lab(None))),
+            evaluation,
+        );
         for case in &cases {
             let program = case.program.as_ref().map_err(Finding::clone);
             let answered = program.and_then(|program| {
@@ -81,14 +89,31 @@ pub fn grade(
     outputs: &Path,
     is_chosen: &dyn Fn(&str) -> bool,
 ) -> Results {
-    let mut results =
-        Results { submission: Some(folder.display().to_string()), ..Results::default() };
-    let solutions = reference.cases.iter().filter(|case| is_chosen(&case.step.name)).collect_vec();
-    let mut attempts = solutions.iter().map(|solution| attempt(solution, folder)).collect_vec();
-    let differing = attempts.iter_mut().zip(&solutions).filter_map(|(attempt, solution)| {
-        attempt.as_mut().filter(|attempt| !has_same_plan(attempt, solution))
-    });
-    predict(differing.map(|case| (case, Conditions::lab(None))), &Evaluation::default());
+    let mut results = Results {
+        submission: Some(folder.display().to_string()),
+        ..Results::default()
+    };
+    let solutions = reference
+        .cases
+        .iter()
+        .filter(|case| is_chosen(&case.step.name))
+        .collect_vec();
+    let mut attempts = solutions
+        .iter()
+        .map(|solution| attempt(solution, folder))
+        .collect_vec();
+    let differing = attempts
+        .iter_mut()
+        .zip(&solutions)
+        .filter_map(|(attempt, solution)| {
+            attempt
+                .as_mut()
+                .filter(|attempt| !has_same_plan(attempt, solution))
+        });
+    predict(
+        differing.map(|case| (case, Conditions::lab(None))),
+        &Evaluation::default(),
+    );
     for (solution, attempt) in solutions.into_iter().zip(&attempts) {
         let mut marker = Marker {
             solution,
@@ -97,12 +122,14 @@ pub fn grade(
         };
         marker.mark(Saved::read(output_path(outputs, &solution.step.name)));
         let secrets = attempt.as_ref().map(Case::secrets).unwrap_or_default();
-        let findings = marker
-            .result
-            .findings
-            .into_iter()
-            .map(|finding| Finding { is_bad_input: false, ..secrets.redact_finding(finding) });
-        results.steps.push(StepResult { findings: findings.collect(), ..marker.result });
+        let findings = marker.result.findings.into_iter().map(|finding| Finding {
+            is_bad_input: false,
+            ..secrets.redact_finding(finding)
+        });
+        results.steps.push(StepResult {
+            findings: findings.collect(),
+            ..marker.result
+        });
     }
     if !reference.lab.report.is_empty() && is_chosen("report") {
         results.steps.push(report::mark(reference, folder, outputs));
@@ -130,9 +157,15 @@ fn attempt(solution: &Case, folder: &Path) -> Option<Case> {
         .iter()
         .flat_map(|program| &program.tables)
         .filter(|table| !matches!(table.feed, Feed::Unavailable(_)));
-    let stand_ins =
-        tables.map(|table| (table.definition.name.last().to_owned(), table.feed.clone())).collect();
-    let step = Step { script, stand_ins, fixtures: BTreeMap::new(), ..solution.step.clone() };
+    let stand_ins = tables
+        .map(|table| (table.definition.name.last().to_owned(), table.feed.clone()))
+        .collect();
+    let step = Step {
+        script,
+        stand_ins,
+        fixtures: BTreeMap::new(),
+        ..solution.step.clone()
+    };
     Some(Case::load(step, &mut Fixtures::default()))
 }
 
@@ -143,8 +176,13 @@ fn last_table<'a>(
 ) -> Result<SavedTable<'a>, Finding> {
     let mut entries = read_transcript(&saved.text);
     let last = entries.pop();
-    let tables_before = entries.iter().filter(|entry| matches!(entry, Entry::Table(_))).count();
-    let mark = entries.into_iter().find(|entry| matches!(entry, Entry::Predicted { .. }));
+    let tables_before = entries
+        .iter()
+        .filter(|entry| matches!(entry, Entry::Table(_)))
+        .count();
+    let mark = entries
+        .into_iter()
+        .find(|entry| matches!(entry, Entry::Predicted { .. }));
 
     match mark.or(last) {
         Some(Entry::Table(table)) => Ok(SavedTable {
@@ -164,7 +202,11 @@ fn last_table<'a>(
 
 /// Where `names` has each of the solution's columns.
 fn match_columns(solution: &Query, names: &[&str]) -> Result<Vec<usize>, Finding> {
-    let place = |wanted: &str| names.iter().position(|name| name.eq_ignore_ascii_case(wanted));
+    let place = |wanted: &str| {
+        names
+            .iter()
+            .position(|name| name.eq_ignore_ascii_case(wanted))
+    };
     let wanted = || solution.fields().iter().map(|field| field.name.as_str());
     wanted().map(place).collect::<Option<_>>().ok_or_else(|| {
         let message = format!(
@@ -187,7 +229,13 @@ impl Marker<'_> {
         if let Some(attempt) = self.attempt {
             self.mark_sql(attempt);
         }
-        if saved.is_err() && self.result.findings.iter().any(|finding| finding.code == "no-query") {
+        if saved.is_err()
+            && self
+                .result
+                .findings
+                .iter()
+                .any(|finding| finding.code == "no-query")
+        {
             self.result.verdict = Verdict::Fail;
             return;
         }
@@ -195,7 +243,11 @@ impl Marker<'_> {
         match saved.and_then(|saved| self.mark_output(&saved, is_explained)) {
             Err(finding)
                 if !(is_explained
-                    && self.result.findings.iter().any(|known| known.code == finding.code)) =>
+                    && self
+                        .result
+                        .findings
+                        .iter()
+                        .any(|known| known.code == finding.code)) =>
             {
                 self.result.fail(finding)
             }
@@ -224,7 +276,11 @@ impl Marker<'_> {
             Err(finding) => return self.result.fail(finding.clone()),
         };
         let (wanted, expected) = solution(self.solution);
-        let names = query.fields().iter().map(|field| field.name.as_str()).collect_vec();
+        let names = query
+            .fields()
+            .iter()
+            .map(|field| field.name.as_str())
+            .collect_vec();
         let symptom = match_columns(wanted, &names).and_then(|columns| {
             let retype = |row: Vec<oracle::Value>| {
                 let cell = |(column, field): (&usize, &common::sql::Field)| match &query.fields()
@@ -236,12 +292,19 @@ impl Marker<'_> {
                 };
                 columns.iter().zip(wanted.fields()).map(cell).collect()
             };
-            let seen =
-                Seen::of_rows(wanted.fields(), answer.outcomes[0].any_resolution().map(retype));
+            let seen = Seen::of_rows(
+                wanted.fields(),
+                answer.outcomes[0].any_resolution().map(retype),
+            );
             match compare(expected, &seen) {
-                Comparison::Differs(difference) | Comparison::Undecided(difference) => Err(
-                    wrong_rows(&difference, wanted, &seen, "this SQL does not give the lab's rows"),
-                ),
+                Comparison::Differs(difference) | Comparison::Undecided(difference) => {
+                    Err(wrong_rows(
+                        &difference,
+                        wanted,
+                        &seen,
+                        "this SQL does not give the lab's rows",
+                    ))
+                }
                 Comparison::Same
                     if query.updates() == Updates::Surely && wanted.updates() == Updates::Never =>
                 {
@@ -251,7 +314,9 @@ impl Marker<'_> {
             }
         });
         if let Err(symptom) = symptom {
-            diagnose::causes(wanted, query).into_iter().for_each(|cause| self.result.fail(cause));
+            diagnose::causes(wanted, query)
+                .into_iter()
+                .for_each(|cause| self.result.fail(cause));
             self.result.fail(if self.result.findings.is_empty() {
                 symptom.at(query.span())
             } else {
@@ -271,12 +336,21 @@ impl Marker<'_> {
         };
         let placeholders = self.solution.secrets().placeholders();
         let last = last_table(saved, &placeholders).inspect_err(|rejection| {
-            guess(&mut self.result, shape::of_error(wanted, &rejection.message));
+            guess(
+                &mut self.result,
+                shape::of_error(wanted, &rejection.message),
+            );
         })?;
         let table = &last.table;
-        let has_updates = table.rows.iter().any(|row| row.op != common::tableau::Op::Insert)
+        let has_updates = table
+            .rows
+            .iter()
+            .any(|row| row.op != common::tableau::Op::Insert)
             && wanted.updates() == Updates::Never;
-        guess(&mut self.result, has_updates.then(|| shape::of_updates(wanted, &table.names)));
+        guess(
+            &mut self.result,
+            has_updates.then(|| shape::of_updates(wanted, &table.names)),
+        );
         let columns = if table.names.is_empty() {
             Vec::new()
         } else {
@@ -295,10 +369,15 @@ impl Marker<'_> {
                     let cause = self
                         .mismatched_origin(saved)
                         .or_else(|| shape::of_rows(wanted, expected, &seen, &difference));
-                    guess(&mut self.result, cause.or_else(|| looks_foreign(&difference, &seen)));
+                    guess(
+                        &mut self.result,
+                        cause.or_else(|| looks_foreign(&difference, &seen)),
+                    );
                 }
-                Err(wrong_rows(&difference, wanted, &seen, "these are not the lab's rows")
-                    .at_line(&saved.path, table.line))
+                Err(
+                    wrong_rows(&difference, wanted, &seen, "these are not the lab's rows")
+                        .at_line(&saved.path, table.line),
+                )
             }
         }
     }
@@ -308,12 +387,20 @@ impl Marker<'_> {
         let mut fingerprints = Fingerprints::default();
         let lab = fingerprints.of(self.solution.program.as_ref().ok()?).ok()?;
         let as_written = self.attempt.and_then(|attempt| {
-            let step = Step { stand_ins: BTreeMap::new(), ..attempt.step.clone() };
+            let step = Step {
+                stand_ins: BTreeMap::new(),
+                ..attempt.step.clone()
+            };
             let program = Program::load(&step, &mut Fixtures::default()).ok();
             // A path outside the submission is the learner's machine's, and not ours to read.
-            let folder = Path::new(".").join(step.script.parent()?).canonicalize().ok()?;
-            let is_inside =
-                |path: &Path| path.canonicalize().is_ok_and(|path| path.starts_with(&folder));
+            let folder = Path::new(".")
+                .join(step.script.parent()?)
+                .canonicalize()
+                .ok()?;
+            let is_inside = |path: &Path| {
+                path.canonicalize()
+                    .is_ok_and(|path| path.starts_with(&folder))
+            };
             fingerprints
                 .of(&program.filter(|program| {
                     program.data_paths().next().is_some() && program.data_paths().all(is_inside)
@@ -326,7 +413,15 @@ impl Marker<'_> {
             .map(|made| &made.data)
             .or(as_written.as_ref().map(|now| &now.data));
         if data.is_some_and(|data| *data != lab.data) {
-            return Some(Finding::error("other-data", "this output was made from other data than the lab's").help("put the lab's data back and run the step again, or name the data with --data"));
+            return Some(
+                Finding::error(
+                    "other-data",
+                    "this output was made from other data than the lab's",
+                )
+                .help(
+                    "put the lab's data back and run the step again, or name the data with --data",
+                ),
+            );
         }
         let is_stale = saved
             .provenance
@@ -341,7 +436,10 @@ impl Marker<'_> {
 }
 
 fn takes_back() -> Finding {
-    Finding::error("wrong-rows", "this result takes rows back, where the lab's only adds them")
+    Finding::error(
+        "wrong-rows",
+        "this result takes rows back, where the lab's only adds them",
+    )
 }
 
 fn looks_foreign(difference: &Difference, seen: &Seen) -> Option<Finding> {

@@ -22,20 +22,29 @@ pub(super) fn mark(reference: &Reference, folder: &Path, outputs: &Path) -> Step
         Ok(read) => read,
         Err(finding) => {
             result.fail(
-                Finding { code: "missing-report", is_bad_input: false, ..finding }
-                    .help(format!("write {REPORT} as step eight of the handout says")),
+                Finding {
+                    code: "missing-report",
+                    is_bad_input: false,
+                    ..finding
+                }
+                .help(format!("write {REPORT} as step eight of the handout says")),
             );
             return result;
         }
     };
     for entry in &reference.lab.report {
         let key = &entry.name;
-        let line = text.lines().position(|line| line.contains(&format!("\"{key}\""))).unwrap_or(0)
-            as u64
+        let line = text
+            .lines()
+            .position(|line| line.contains(&format!("\"{key}\"")))
+            .unwrap_or(0) as u64
             + 1;
         let is_same =
             |a: &Json, b: &Json| a == b || a.as_f64().is_some_and(|a| Some(a) == b.as_f64());
-        let message = match (given.get(key), right_values(reference, entry, outputs).as_slice()) {
+        let message = match (
+            given.get(key),
+            right_values(reference, entry, outputs).as_slice(),
+        ) {
             (None, _) => format!("`{key}` is missing"),
             (Some(_), []) => format!("`{key}` comes from an output that is missing"),
             (Some(given), right) if right.iter().any(|right| is_same(given, right)) => continue,
@@ -63,8 +72,11 @@ fn read(path: &Path) -> Result<(String, Map<String, Json>), Finding> {
 
 /// What the outputs give: folded, or as `awk` sees their `+I` lines.
 fn right_values(reference: &Reference, entry: &NamedSql, folder: &Path) -> Vec<Json> {
-    let cases: Vec<_> =
-        reference.cases.iter().filter(|case| reads(entry, &case.step.name)).collect();
+    let cases: Vec<_> = reference
+        .cases
+        .iter()
+        .filter(|case| reads(entry, &case.step.name))
+        .collect();
     let Ok(saved) = cases
         .iter()
         .map(|case| Saved::read(output_path(folder, &case.step.name)))
@@ -78,7 +90,9 @@ fn right_values(reference: &Reference, entry: &NamedSql, folder: &Path) -> Vec<J
             .zip(tables)
             .filter_map(|(case, seen)| Some(relation(case.outputs().last()?.name.clone(), seen)))
             .collect();
-        evaluate(&entry.sql, entry, &tables).ok().map(|value| to_json(&value))
+        evaluate(&entry.sql, entry, &tables)
+            .ok()
+            .map(|value| to_json(&value))
     };
     let placeholders = Placeholders::default();
     let own = |only_inserts: bool| {
@@ -90,19 +104,26 @@ fn right_values(reference: &Reference, entry: &NamedSql, folder: &Path) -> Vec<J
             }
 
             let mut seen = last.read_all().ok()?;
-            seen.fields.iter_mut().for_each(|field| field.name.make_ascii_lowercase());
+            seen.fields
+                .iter_mut()
+                .for_each(|field| field.name.make_ascii_lowercase());
             Some(seen)
         };
         value(saved.iter().map(read).collect::<Option<_>>()?)
     };
     if let Some(folded) = own(false) {
         let has_updates = saved.iter().any(|saved| saved.text.contains("| -"));
-        return std::iter::once(folded).chain(has_updates.then(|| own(true)).flatten()).collect();
+        return std::iter::once(folded)
+            .chain(has_updates.then(|| own(true)).flatten())
+            .collect();
     }
     // The step has already lost its own mark, and gives nothing to add up.
     let lab = cases
         .iter()
         .map(|case| solution(case))
         .map(|(query, answer)| Seen::of_rows(query.fields(), answer.outcomes[0].any_resolution()));
-    value(lab.collect()).into_iter().chain([0.into(), Json::Null]).collect()
+    value(lab.collect())
+        .into_iter()
+        .chain([0.into(), Json::Null])
+        .collect()
 }

@@ -14,16 +14,28 @@ pub(super) fn of_error(solution: &Query, message: &str) -> Option<Finding> {
     let quotes = |length: i64| message.contains(&format!(" {} ms", length / 1000));
     let is_swapped =
         message.contains("integral multiple") && quotes(window.slice) && quotes(window.size);
-    let mut mistakes =
-        diagnose::window_mistakes(&window, window.kind, [window.size, window.slice, window.offset]);
-    mistakes.pop().filter(|_| is_swapped).map(|mistake| mistake.0)
+    let mut mistakes = diagnose::window_mistakes(
+        &window,
+        window.kind,
+        [window.size, window.slice, window.offset],
+    );
+    mistakes
+        .pop()
+        .filter(|_| is_swapped)
+        .map(|mistake| mistake.0)
 }
 
 /// The output takes rows back, and the solution's does not.
 pub(super) fn of_updates(solution: &Query, names: &[&str]) -> Finding {
     let outline = solution.outline();
-    let has_bounds = ["window_start", "window_end"].iter().all(|bound| names.contains(bound));
-    match outline.windows.iter().find(|window| has_bounds && !window.partition.is_empty()) {
+    let has_bounds = ["window_start", "window_end"]
+        .iter()
+        .all(|bound| names.contains(bound));
+    match outline
+        .windows
+        .iter()
+        .find(|window| has_bounds && !window.partition.is_empty())
+    {
         _ if !outline.rankings.is_empty() => diagnose::partition_lacks_window(),
         Some(session) => diagnose::not_partitioned(session),
         None => diagnose::group_by_lacks_window(),
@@ -37,16 +49,27 @@ pub(super) fn of_rows(
     difference: &Difference,
 ) -> Option<Finding> {
     let outline = solution.outline();
-    let column = |meaning: &str| outline.columns.iter().position(|term| term.meaning == meaning);
+    let column = |meaning: &str| {
+        outline
+            .columns
+            .iter()
+            .position(|term| term.meaning == meaning)
+    };
     let right = Seen::of_rows(solution.fields(), expected.outcomes[0].any_resolution());
     let bounds = column("window_start").zip(column("window_end"));
-    let in_window = bounds.zip(outline.windows.last()).and_then(|(bounds, window)| {
-        of_bounds(window, &pairs(&right, bounds), &pairs(seen, bounds))
-    });
+    let in_window = bounds
+        .zip(outline.windows.last())
+        .and_then(|(bounds, window)| {
+            of_bounds(window, &pairs(&right, bounds), &pairs(seen, bounds))
+        });
     let in_ranking = || {
         let ranking = outline.rankings.last()?;
         let key = ranking.order.first()?.meaning.rsplit_once(' ')?;
-        of_ranks(ranking, &pairs(seen, (column("ROW_NUMBER()")?, column(key.0)?)), key.1 == "DESC")
+        of_ranks(
+            ranking,
+            &pairs(seen, (column("ROW_NUMBER()")?, column(key.0)?)),
+            key.1 == "DESC",
+        )
     };
     let in_filter = || {
         let is_part_or_more = !outline.filters.is_empty()
@@ -67,7 +90,12 @@ pub(super) fn of_rows(
 
 fn pairs(seen: &Seen, (a, b): (usize, usize)) -> Vec<(i64, i64)> {
     (0..seen.rows.len())
-        .filter_map(|row| seen.rows.cell(row, a).as_int().zip(seen.rows.cell(row, b).as_int()))
+        .filter_map(|row| {
+            seen.rows
+                .cell(row, a)
+                .as_int()
+                .zip(seen.rows.cell(row, b).as_int())
+        })
         .collect()
 }
 
@@ -77,9 +105,20 @@ fn gcd(a: i64, b: i64) -> i64 {
 
 fn of_bounds(wanted: &WindowOutline, right: &[(i64, i64)], seen: &[(i64, i64)]) -> Option<Finding> {
     let window = &wanted.window;
-    let (shortest, size) = seen.iter().map(|(start, end)| end - start).minmax().into_option()?;
-    let ends = seen.iter().map(|bounds| bounds.1).sorted_unstable().dedup().collect_vec();
-    let slide = ends.windows(2).fold(0, |slide, pair| gcd(pair[1] - pair[0], slide));
+    let (shortest, size) = seen
+        .iter()
+        .map(|(start, end)| end - start)
+        .minmax()
+        .into_option()?;
+    let ends = seen
+        .iter()
+        .map(|bounds| bounds.1)
+        .sorted_unstable()
+        .dedup()
+        .collect_vec();
+    let slide = ends
+        .windows(2)
+        .fold(0, |slide, pair| gcd(pair[1] - pair[0], slide));
     let (kind, slice) = match slide {
         _ if shortest < size
             && slide > 0
@@ -134,5 +173,8 @@ fn of_ranks(wanted: &Ranking, ranks: &[(i64, i64)], is_descending: bool) -> Opti
         ));
     }
     let last = ranks.iter().map(|rank| rank.0).max()? as u64;
-    wanted.limit.filter(|limit| *limit != last).map(|limit| diagnose::wrong_limit(limit, last))
+    wanted
+        .limit
+        .filter(|limit| *limit != last)
+        .map(|limit| diagnose::wrong_limit(limit, last))
 }

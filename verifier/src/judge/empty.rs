@@ -32,7 +32,9 @@ pub(super) fn explain_empty(output: &Output, changes: usize) -> Option<Finding> 
     }
 
     let filled = tables.iter().filter(|table| has_rows(table));
-    let filled = filled.map(|table| format!("`{}`", table.definition.name.last())).join(" and ");
+    let filled = filled
+        .map(|table| format!("`{}`", table.definition.name.last()))
+        .join(" and ");
     if filled.is_empty() {
         return None;
     }
@@ -44,17 +46,25 @@ pub(super) fn explain_empty(output: &Output, changes: usize) -> Option<Finding> 
         )
     };
     if changes > 0 {
-        let why = format!("Flink sent {}, which take every row back", counted(changes, "change"));
+        let why = format!(
+            "Flink sent {}, which take every row back",
+            counted(changes, "change")
+        );
         return Some(warning(&why).at(&output.span));
     }
 
-    let on_processing_time =
-        queries.iter().find_map(|query| processing_time_window(query, &tables));
+    let on_processing_time = queries
+        .iter()
+        .find_map(|query| processing_time_window(query, &tables));
     if let Some(window) = on_processing_time {
         let finding = warning(
             "they are still in this window, as the input ends before its processing time is up",
         );
-        return Some(finding.at(&window.span).help("test it with a window on event time"));
+        return Some(
+            finding
+                .at(&window.span)
+                .help("test it with a window on event time"),
+        );
     }
 
     let can_drop = |token: &&Token| WINDOWS.iter().chain(&FILTERS).any(|word| token.is(word));
@@ -83,7 +93,8 @@ fn has_rows(table: &Table) -> bool {
     };
 
     let all = files::source_files(path).unwrap_or_default();
-    all.iter().any(|file| files::regular_file_size(file).is_ok_and(|size| size > 0))
+    all.iter()
+        .any(|file| files::regular_file_size(file).is_ok_and(|size| size > 0))
 }
 
 fn processing_time_window<'q>(query: &'q [Token], tables: &[&Table]) -> Option<&'q Token> {

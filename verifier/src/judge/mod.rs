@@ -60,10 +60,21 @@ pub fn judge(
         }
     }
     let mut judged = judge.judged;
-    judged.result.warn(case.program.iter().flat_map(|program| program.warnings.clone()));
+    judged.result.warn(
+        case.program
+            .iter()
+            .flat_map(|program| program.warnings.clone()),
+    );
     judged.result = judged.result.redacted(&case.secrets());
-    judged.result.findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
-    judged.result.rows = judged.tables.iter().map(|table| table.seen.rows.len()).sum1();
+    judged
+        .result
+        .findings
+        .sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+    judged.result.rows = judged
+        .tables
+        .iter()
+        .map(|table| table.seen.rows.len())
+        .sum1();
     judged
 }
 
@@ -78,7 +89,9 @@ pub fn no_query(program: &Program) -> Finding {
 
 /// The error in a transcript, without the names of Java's classes and without a stack trace.
 pub(crate) fn rejection(reason: &str, saved: &Saved, line: u64) -> Finding {
-    let mut lines = reason.lines().filter(|line| !line.trim_start().starts_with("at "));
+    let mut lines = reason
+        .lines()
+        .filter(|line| !line.trim_start().starts_with("at "));
     let mut first = lines.next().unwrap_or_default();
     while let Some((_, rest)) = first
         .split_once(": ")
@@ -95,13 +108,18 @@ pub(crate) fn rejection(reason: &str, saved: &Saved, line: u64) -> Finding {
             .help("this says nothing about the SQL: lower the step's parallelism, or run it with --cluster on more slots"),
         Cause::Unreachable | Cause::Unreadable => Finding::error("missing-output", first),
     };
-    finding.at_line(&saved.path, line).details(lines.take(8).map(str::to_owned).collect())
+    finding
+        .at_line(&saved.path, line)
+        .details(lines.take(8).map(str::to_owned).collect())
 }
 
 pub(crate) fn not_a_run(saved: &Saved, line: u64) -> Finding {
-    Finding::error("not-a-run", "this is what `flink-lab expect` printed, and Flink has not run")
-        .at_line(&saved.path, line)
-        .help("`flink-lab run-all` runs the step and writes this file")
+    Finding::error(
+        "not-a-run",
+        "this is what `flink-lab expect` printed, and Flink has not run",
+    )
+    .at_line(&saved.path, line)
+    .help("`flink-lab run-all` runs the step and writes this file")
 }
 
 pub(crate) fn damaged(problem: &str, saved: &Saved, line: u64) -> Finding {
@@ -133,14 +151,22 @@ impl Judge<'_> {
     }
 
     fn transcript(&mut self, program: &Program, saved: &Saved, now: Option<&Fingerprint>) {
-        if let Some(what) =
-            saved.provenance.as_ref().zip(now).and_then(|(then, now)| then.changed(now))
+        if let Some(what) = saved
+            .provenance
+            .as_ref()
+            .zip(now)
+            .and_then(|(then, now)| then.changed(now))
         {
-            let stale =
-                Finding::warning("stale", format!("{what} changed since this output was made"))
-                    .at_line(&saved.path, 1);
+            let stale = Finding::warning(
+                "stale",
+                format!("{what} changed since this output was made"),
+            )
+            .at_line(&saved.path, 1);
             self.judged.result.warn(self.case.bad_input().cloned());
-            return self.reject(Verdict::Unverified, stale.help("run `flink-lab run-all` again"));
+            return self.reject(
+                Verdict::Unverified,
+                stale.help("run `flink-lab run-all` again"),
+            );
         }
         let (mut tables, mut error) = (Vec::new(), None);
         for entry in read_transcript(&saved.text) {
@@ -161,7 +187,11 @@ impl Judge<'_> {
             // It is not Flink's answer to the SQL, so it is never the error that a step expects.
             (Some((line, reason, _)), _) if Cause::of(reason) != Cause::Rejected => {
                 let is_starved = Cause::of(reason) == Cause::NoResources;
-                let verdict = if is_starved { Verdict::Unverified } else { Verdict::Fail };
+                let verdict = if is_starved {
+                    Verdict::Unverified
+                } else {
+                    Verdict::Fail
+                };
                 self.reject(verdict, rejection(reason, saved, *line));
             }
             (Some((_, reason, _)), Some(expected)) if expected.matches(reason) => {}
@@ -178,15 +208,18 @@ impl Judge<'_> {
             }
             (None, None) => {}
         }
-        let due = error
-            .as_ref()
-            .map_or(program.outputs.len(), |error| error.2.min(program.outputs.len()));
+        let due = error.as_ref().map_or(program.outputs.len(), |error| {
+            error.2.min(program.outputs.len())
+        });
         if let Some(extra) = tables.get(program.outputs.len()) {
             let finding = Finding::error("extra-output", "the script has no query for this table");
             self.reject(Verdict::Fail, finding.at_line(&saved.path, extra.line));
         } else if let Some(output) = program.outputs[..due].get(tables.len()) {
             let message = format!("{} has no table for this statement", saved.path.display());
-            self.reject(Verdict::Fail, Finding::error("truncated", message).at(&output.span));
+            self.reject(
+                Verdict::Fail,
+                Finding::error("truncated", message).at(&output.span),
+            );
         }
 
         let placeholders = match saved.provenance.as_ref().map(|made| made.format) {
@@ -223,10 +256,13 @@ impl Judge<'_> {
             .iter()
             .skip(tables_before)
             .filter_map(|prediction| prediction.answer.as_ref().err());
-        let cause = causes.into_iter().find(|cause| cause.severity == Severity::Error);
-        self.judged
-            .result
-            .warn(cause.map(|cause| Finding { is_bad_input: false, ..cause.clone() }));
+        let cause = causes
+            .into_iter()
+            .find(|cause| cause.severity == Severity::Error);
+        self.judged.result.warn(cause.map(|cause| Finding {
+            is_bad_input: false,
+            ..cause.clone()
+        }));
         let query = self
             .case
             .predictions
@@ -237,6 +273,8 @@ impl Judge<'_> {
             .into_iter()
             .flat_map(Query::known_bugs)
             .filter(|bug| bug.can_crash);
-        self.judged.result.warn(crashes.map(|bug| bug.finding("this may be why the job failed")));
+        self.judged
+            .result
+            .warn(crashes.map(|bug| bug.finding("this may be why the job failed")));
     }
 }

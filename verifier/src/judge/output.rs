@@ -28,9 +28,10 @@ impl Judge<'_> {
         };
         match prediction.known() {
             Ok((_, answer)) => self.settle_fidelity(output, answer, &mut seen),
-            Err(_) if seen.rows.is_empty() => {
-                self.judged.result.warn(explain_empty(output, table.table.rows.len()))
-            }
+            Err(_) if seen.rows.is_empty() => self
+                .judged
+                .result
+                .warn(explain_empty(output, table.table.rows.len())),
             Err(_) => {}
         }
 
@@ -69,7 +70,11 @@ impl Judge<'_> {
 
         let is_judged = doubt.is_none();
         self.weigh_pin(output, &seen, doubt);
-        self.judged.tables.push(JudgedTable { name: output.name.clone(), seen, is_judged });
+        self.judged.tables.push(JudgedTable {
+            name: output.name.clone(),
+            seen,
+            is_judged,
+        });
         Ok(())
     }
 
@@ -82,13 +87,16 @@ impl Judge<'_> {
 
         seen.fidelity = Fidelity::Hiding;
         let message = "some texts should start with spaces or be `<NULL>`, which this output cannot show, so they are compared as it shows them";
-        self.judged.result.warn([Finding::note("ambiguous", message).at(&output.span)]);
+        self.judged
+            .result
+            .warn([Finding::note("ambiguous", message).at(&output.span)]);
     }
 
     /// `doubt` is why the oracle does not vouch for the rows.
     fn weigh_pin(&mut self, output: &Output, seen: &Seen, doubt: Option<Finding>) {
-        let pinned =
-            self.pins.and_then(|folder| pin::check(folder, output, seen, self.case).transpose());
+        let pinned = self
+            .pins
+            .and_then(|folder| pin::check(folder, output, seen, self.case).transpose());
         let result = &mut self.judged.result;
         match (pinned, doubt) {
             (Some(Err(finding)), _) => result.fail(finding),
@@ -96,7 +104,13 @@ impl Judge<'_> {
             (Some(Ok(Agreement::Same(remarks))), doubt) => {
                 result.warn(remarks);
                 if let Some(doubt) = doubt {
-                    result.add(Verdict::Pinned, Finding { severity: Severity::Note, ..doubt });
+                    result.add(
+                        Verdict::Pinned,
+                        Finding {
+                            severity: Severity::Note,
+                            ..doubt
+                        },
+                    );
                 }
             }
             (None, Some(mut doubt)) => {
@@ -127,7 +141,9 @@ impl Judge<'_> {
                     .iter()
                     .tuple_windows()
                     .position(|(a, b)| query.compare(&a, &b).is_gt());
-                let Some(line) = misplaced.map(|row| seen.lines[row + 1]) else { return Ok(None) };
+                let Some(line) = misplaced.map(|row| seen.lines[row + 1]) else {
+                    return Ok(None);
+                };
                 if seen.fidelity == Fidelity::Hiding {
                     let message = "this row is out of order, unless its text starts with spaces that this output cannot show";
                     self.reject(
@@ -156,8 +172,10 @@ impl Judge<'_> {
         };
         let finding = wrong_rows(&difference, query, seen, &what).at(&output.span);
         let times = difference.times(&seen.fields);
-        if let Some(bug) =
-            query.known_bugs().iter().find(|bug| unverified.is_none() && bug.can_explain(&times))
+        if let Some(bug) = query
+            .known_bugs()
+            .iter()
+            .find(|bug| unverified.is_none() && bug.can_explain(&times))
         {
             return Err(bug.finding(&finding.message).details(finding.details));
         }
@@ -167,7 +185,10 @@ impl Judge<'_> {
         )
         .help("SET 'table.local-time-zone' in the script");
         let unverified = unverified.or(query.assumes_utc().then_some(unknown_zone));
-        self.reject(Verdict::Unverified, unverified.ok_or(finding)?.at(&output.span));
+        self.reject(
+            Verdict::Unverified,
+            unverified.ok_or(finding)?.at(&output.span),
+        );
         Ok(None)
     }
 
@@ -184,7 +205,9 @@ impl Judge<'_> {
             "the sink loses {} to a later row with the same primary key",
             counted(count, "row")
         );
-        self.judged.result.warn([Finding::warning("overwritten", message).at(&output.span)]);
+        self.judged
+            .result
+            .warn([Finding::warning("overwritten", message).at(&output.span)]);
         let expected = Seen::of_rows(
             &all.fields,
             prediction.answer.as_ref().ok()?.outcomes[0].any_resolution(),
@@ -205,7 +228,11 @@ fn read(query: &Query, saved: &SavedTable) -> Result<Seen, Finding> {
     let (table, fields) = (&saved.table, query.fields());
     let names = || fields.iter().map(|field| field.name.as_str());
     if !table.names.is_empty()
-        && !table.names.iter().map(|name| saved.placeholders.restore(name)).eq(names())
+        && !table
+            .names
+            .iter()
+            .map(|name| saved.placeholders.restore(name))
+            .eq(names())
     {
         let message = format!(
             "the columns are {}, and should be {}",
@@ -232,7 +259,10 @@ fn read(query: &Query, saved: &SavedTable) -> Result<Seen, Finding> {
 /// Whether the rows are right in the columns that have no cut value.
 fn is_only_elided(answer: &Answer, seen: &Seen) -> bool {
     let is_stub = |row: usize, column: usize| {
-        seen.rows.cell(row, column).as_text().is_some_and(|text| text.ends_with("..."))
+        seen.rows
+            .cell(row, column)
+            .as_text()
+            .is_some_and(|text| text.ends_with("..."))
     };
     let is_cut = (0..seen.fields.len())
         .map(|column| (0..seen.rows.len()).any(|row| is_stub(row, column)))
@@ -249,6 +279,9 @@ fn is_only_elided(answer: &Answer, seen: &Seen) -> bool {
             fidelity: seen.fidelity,
             ..Seen::of_rows(&seen.fields, seen.rows.iter().map(blank))
         };
-        matches!(compare(&with_rows(answer, blank), &visible), Comparison::Same)
+        matches!(
+            compare(&with_rows(answer, blank), &visible),
+            Comparison::Same
+        )
     }
 }

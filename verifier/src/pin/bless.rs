@@ -26,16 +26,25 @@ pub struct Blessing<'a> {
 impl Blessing<'_> {
     /// The step was judged without its pins.
     pub fn step(&self, case: &Case, judged: Judged) -> StepResult {
-        let Judged { mut result, tables, can_be_pinned } = judged;
+        let Judged {
+            mut result,
+            tables,
+            can_be_pinned,
+        } = judged;
         if !can_be_pinned {
-            result.warn([Finding::note("not-pinned", "nothing was pinned for this step")]);
+            result.warn([Finding::note(
+                "not-pinned",
+                "nothing was pinned for this step",
+            )]);
             return result;
         }
 
         if result.verdict == Verdict::Unverified {
             result.verdict = Verdict::Pinned;
-            for finding in
-                result.findings.iter_mut().filter(|finding| oracle::cannot_judge(finding))
+            for finding in result
+                .findings
+                .iter_mut()
+                .filter(|finding| oracle::cannot_judge(finding))
             {
                 finding.help = Some("only your review vouches for these rows".into());
             }
@@ -97,13 +106,20 @@ impl Blessing<'_> {
 
         write(&path, &subject, &case.secrets())?;
         let rows = counted(table.seen.rows.len(), "row");
-        result.warn([Finding::note("pinned", format!("pinned {rows} in {}", path.display()))]);
+        result.warn([Finding::note(
+            "pinned",
+            format!("pinned {rows} in {}", path.display()),
+        )]);
         Ok(())
     }
 
     fn refusal(&self, output: &Output, table: &JudgedTable, subject: &Subject) -> Option<Finding> {
         let refuse = |why: &str, help: &str| {
-            Some(Finding::warning("not-pinned", why).at(&output.span).help(help))
+            Some(
+                Finding::warning("not-pinned", why)
+                    .at(&output.span)
+                    .help(help),
+            )
         };
         let seen = &table.seen;
 
@@ -142,10 +158,17 @@ impl Blessing<'_> {
 fn unrepeatable(output: &Output, subject: &Subject) -> Option<Finding> {
     let names = subject.seen.names();
     let mut found = output.unrepeatable_columns(&names);
-    found.retain(|found| found.column.is_none_or(|column| subject.columns.contains(&column)));
+    found.retain(|found| {
+        found
+            .column
+            .is_none_or(|column| subject.columns.contains(&column))
+    });
     let cause = &found.first()?.cause;
 
-    let known = found.iter().filter_map(|found| Some(names[found.column?])).collect_vec();
+    let known = found
+        .iter()
+        .filter_map(|found| Some(names[found.column?]))
+        .collect_vec();
     let message = match known[..] {
         [] => "a column depends".to_owned(),
         [only] => format!("the column `{only}` depends"),

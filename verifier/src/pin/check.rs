@@ -41,7 +41,12 @@ pub(crate) fn check(
         return Ok(None);
     }
 
-    let checker = Checker { path: &path, output, subject: Subject::new(output, seen, case), case };
+    let checker = Checker {
+        path: &path,
+        output,
+        subject: Subject::new(output, seen, case),
+        case,
+    };
     let differs = match checker.compare(&case.secrets().placeholders()) {
         Ok(agreement) => return Ok(Some(agreement)),
         Err(differs) => differs,
@@ -71,7 +76,12 @@ struct Checker<'a> {
 impl Checker<'_> {
     fn compare(&self, placeholders: &Placeholders) -> Result<Agreement, Finding> {
         let (subject, seen) = (&self.subject, self.subject.seen);
-        let pin = Reader::read(self.path, subject, &self.case.step.ignore_columns, placeholders)?;
+        let pin = Reader::read(
+            self.path,
+            subject,
+            &self.case.step.ignore_columns,
+            placeholders,
+        )?;
 
         let mut fields = subject.fields();
         if fields.is_empty() && pin.rows.len() != seen.rows.len() {
@@ -113,14 +123,22 @@ impl Checker<'_> {
             return Ok(Agreement::Same(remarks));
         }
         if seen.fidelity == Fidelity::Hiding
-            || pin.rows.iter().flatten().any(|value| is_hidden_value(&value))
+            || pin
+                .rows
+                .iter()
+                .flatten()
+                .any(|value| is_hidden_value(&value))
         {
             return Ok(self.unsure("these rows have spaces before a text, or the text `<NULL>`, which this output cannot show"));
         }
 
         let message =
             "this output would not show spaces before a text, nor tell the text `<NULL>` from NULL";
-        remarks.push(Finding::note("ambiguous", message).at(&self.output.span).help(RUN_AGAIN));
+        remarks.push(
+            Finding::note("ambiguous", message)
+                .at(&self.output.span)
+                .help(RUN_AGAIN),
+        );
         Ok(Agreement::Same(remarks))
     }
 
@@ -140,14 +158,23 @@ impl Checker<'_> {
                 .columns
                 .iter()
                 .map(|column| rounded(seen.rows.cell(row, *column).into_owned()));
-            present
-                .push(values.chain(subject.places.as_ref().map(|places| Value::Int(places[row]))));
+            present.push(
+                values.chain(
+                    subject
+                        .places
+                        .as_ref()
+                        .map(|places| Value::Int(places[row])),
+                ),
+            );
         }
 
         let (missing, extra) = unmatched(&pinned, &present);
         Difference {
             missing: missing.into_iter().map(|row| pinned.row(row)).collect(),
-            extra: extra.into_iter().map(|row| (row, present.row(row))).collect(),
+            extra: extra
+                .into_iter()
+                .map(|row| (row, present.row(row)))
+                .collect(),
         }
     }
 
@@ -182,7 +209,11 @@ impl Checker<'_> {
     }
 
     fn unsure(&self, why: &str) -> Agreement {
-        Agreement::Unsure(Finding::warning("ambiguous", why).at(&self.output.span).help(RUN_AGAIN))
+        Agreement::Unsure(
+            Finding::warning("ambiguous", why)
+                .at(&self.output.span)
+                .help(RUN_AGAIN),
+        )
     }
 
     fn incomplete(&self, what: &str) -> Finding {

@@ -23,9 +23,19 @@ fn pin_path(folder: &Path, output: &str) -> PathBuf {
 }
 
 fn pinned_results(folder: &Path) -> impl Iterator<Item = String> {
-    let files = std::fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten();
+    let files = std::fs::read_dir(Path::new(".").join(folder))
+        .into_iter()
+        .flatten()
+        .flatten();
     files
-        .filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(EXTENSION)?.to_owned()))
+        .filter_map(|file| {
+            Some(
+                file.file_name()
+                    .to_str()?
+                    .strip_suffix(EXTENSION)?
+                    .to_owned(),
+            )
+        })
         .sorted()
 }
 
@@ -43,7 +53,9 @@ pub(crate) fn orphans<'a>(lab: &Lab, cases: &'a [Case]) -> Vec<(Option<&'a str>,
             .max_by_key(|step| step.name.len())
         {
             Some(step) => Some(
-                cases.iter().find(|case| case.step.name == step.name && case.program.is_ok())?,
+                cases
+                    .iter()
+                    .find(|case| case.step.name == step.name && case.program.is_ok())?,
             ),
             None => None,
         };
@@ -54,7 +66,10 @@ pub(crate) fn orphans<'a>(lab: &Lab, cases: &'a [Case]) -> Vec<(Option<&'a str>,
         let finding = finding
             .at_line(&pin_path(&lab.folder, &result), 1)
             .help("if it was meant to go, delete this file");
-        let is_made = cases.iter().flat_map(Case::outputs).any(|output| output.name == result);
+        let is_made = cases
+            .iter()
+            .flat_map(Case::outputs)
+            .any(|output| output.name == result);
         (!is_made).then_some((owner.map(|case| case.step.name.as_str()), finding))
     };
     pinned_results(&lab.folder).filter_map(orphan).collect()

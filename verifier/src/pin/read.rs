@@ -35,11 +35,22 @@ impl<'a> Reader<'a> {
         placeholders: &'a Placeholders,
     ) -> Result<Pin, Finding> {
         let (dates, marks) = (Habit::new(None), Habit::new(None));
-        let mut reader = Self { path, subject, ignored, placeholders, dates, marks };
+        let mut reader = Self {
+            path,
+            subject,
+            ignored,
+            placeholders,
+            dates,
+            marks,
+        };
 
         let pin = reader.read_once()?;
         let is_settled = reader.dates.end_survey() & reader.marks.end_survey();
-        if is_settled { Ok(pin) } else { reader.read_once() }
+        if is_settled {
+            Ok(pin)
+        } else {
+            reader.read_once()
+        }
     }
 
     fn read_once(&mut self) -> Result<Pin, Finding> {
@@ -56,7 +67,10 @@ impl<'a> Reader<'a> {
             }
             rows.push(row.drain(..));
         }
-        Ok(Pin { rows, has_order: columns.len() > fields.len() })
+        Ok(Pin {
+            rows,
+            has_order: columns.len() > fields.len(),
+        })
     }
 
     /// Where the file has each of `fields`, and then the order if it has that.
@@ -81,7 +95,9 @@ impl<'a> Reader<'a> {
         let is_known = |name: &String| {
             name.is_empty()
                 || self.subject.seen.fields.is_empty()
-                || names().chain(self.ignored).any(|known| sheet::is_same_name(name, known))
+                || names()
+                    .chain(self.ignored)
+                    .any(|known| sheet::is_same_name(name, known))
         };
         let column = |field: &Field| {
             let place = sheet::find_name(header.iter().map(String::as_str), &field.name).ok()??;
@@ -113,7 +129,9 @@ impl<'a> Reader<'a> {
         place: usize,
         data_type: &DataType,
     ) -> Result<Value, Finding> {
-        let Some(text) = record.cell(place) else { return Ok(Value::Null) };
+        let Some(text) = record.cell(place) else {
+            return Ok(Value::Null);
+        };
         let text = &*self.placeholders.restore(sheet::unguard(text));
         let is_quoted = record.is_quoted(place) && !sheet.quotes_freely;
 
@@ -140,8 +158,10 @@ impl<'a> Reader<'a> {
             return is_quoted && !text.contains(',') && Value::parse(text, data_type).is_none();
         }
 
-        let has_leading_zero =
-            matches!(text.trim_start_matches('-').as_bytes(), [b'0', b'0'..=b'9', ..]);
+        let has_leading_zero = matches!(
+            text.trim_start_matches('-').as_bytes(),
+            [b'0', b'0'..=b'9', ..]
+        );
         let needs_quotes = text.contains([',', ' ']) || text == "-Infinity";
         // Where the type is only a guess, the column may well be text that is spelled just so.
         let is_as_printed = || {
@@ -159,8 +179,9 @@ impl<'a> Reader<'a> {
     ) -> Result<Option<Value>, Finding> {
         // Between commas, a number that reads as it stands can mean nothing else.
         let plain = exactly(text, data_type);
-        let Some(reading) =
-            (plain.is_none() || delimiter != b',').then(|| sheet::read_number(text)).flatten()
+        let Some(reading) = (plain.is_none() || delimiter != b',')
+            .then(|| sheet::read_number(text))
+            .flatten()
         else {
             return Ok(plain);
         };
@@ -171,12 +192,18 @@ impl<'a> Reader<'a> {
             (true, ..) => None,
         };
         let number = self.marks.choose(reading, usual).ok_or_else(|| {
-            ambiguous(text, "its mark may stand before decimals or between thousands").help(
-                "write it with no mark between thousands, and a whole number with none at all",
+            ambiguous(
+                text,
+                "its mark may stand before decimals or between thousands",
             )
+            .help("write it with no mark between thousands, and a whole number with none at all")
         })?;
 
-        let by_value = if data_type.is_integer() { &DataType::Decimal(38, 0) } else { data_type };
+        let by_value = if data_type.is_integer() {
+            &DataType::Decimal(38, 0)
+        } else {
+            data_type
+        };
         Ok(exactly(&number, by_value))
     }
 

@@ -24,7 +24,10 @@ impl<'a> Subject<'a> {
         // An ignored column still orders the others, unless the next run would sort it otherwise.
         let names = seen.names();
         let is_unrepeatable = |column: usize| {
-            output.unrepeatable_columns(&names).iter().any(|found| found.column == Some(column))
+            output
+                .unrepeatable_columns(&names)
+                .iter()
+                .any(|found| found.column == Some(column))
         };
         let mut keys = output.sort_keys(&names, seen.mode);
         let first_unsteady = keys.iter().position(|key| match *key {
@@ -34,11 +37,18 @@ impl<'a> Subject<'a> {
         keys.truncate(first_unsteady.unwrap_or(keys.len()));
 
         let is_ordered = !keys.is_empty() && output.sink.is_none();
-        Self { seen, columns, places: is_ordered.then(|| places(seen, &keys)) }
+        Self {
+            seen,
+            columns,
+            places: is_ordered.then(|| places(seen, &keys)),
+        }
     }
 
     pub fn fields(&self) -> Vec<Field> {
-        self.columns.iter().map(|column| self.seen.fields[*column].clone()).collect()
+        self.columns
+            .iter()
+            .map(|column| self.seen.fields[*column].clone())
+            .collect()
     }
 
     /// The pin's column for [`Subject::places`], under a name that the result does not use.
@@ -52,7 +62,10 @@ impl<'a> Subject<'a> {
 
     /// Whether the rows could come in a wrong order at all.
     pub fn has_order(&self) -> bool {
-        self.places.as_ref().and_then(|places| places.last()).is_some_and(|last| *last > 1)
+        self.places
+            .as_ref()
+            .and_then(|places| places.last())
+            .is_some_and(|last| *last > 1)
     }
 }
 
@@ -79,7 +92,9 @@ fn places(seen: &Seen, keys: &[SortKey]) -> Vec<i64> {
 /// The last digits of a sum of doubles differ between runs, so a pin compares twelve.
 pub(super) fn rounded(value: Value) -> Value {
     match value {
-        Value::Double(number) => format!("{number:.11e}").parse().map_or(value, Value::Double),
+        Value::Double(number) => format!("{number:.11e}")
+            .parse()
+            .map_or(value, Value::Double),
         _ => value,
     }
 }

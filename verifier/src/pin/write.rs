@@ -18,20 +18,31 @@ pub(super) fn write(path: &Path, subject: &Subject, secrets: &Secrets) -> Result
     let (seen, fields) = (subject.seen, subject.fields());
     let places = subject.places.as_ref().filter(|_| subject.has_order());
     let place = |row: usize| places.map(|places| places[row]);
-    let values =
-        |row: usize| subject.columns.iter().map(move |column| seen.rows.cell(row, *column));
+    let values = |row: usize| {
+        subject
+            .columns
+            .iter()
+            .map(move |column| seen.rows.cell(row, *column))
+    };
 
     let mut rows = (0..seen.rows.len()).collect_vec();
     rows.par_sort_unstable_by(|a, b| {
-        place(*a).cmp(&place(*b)).then_with(|| values(*a).cmp(values(*b)))
+        place(*a)
+            .cmp(&place(*b))
+            .then_with(|| values(*a).cmp(values(*b)))
     });
 
     let order = places.map(|_| subject.order_field());
     let name = |field: &Field| sheet::write_cell(&secrets.hide(&field.name)).into_owned();
     let header = fields.iter().chain(&order).map(name).join(",");
     let line = |row: &usize| {
-        let cells = values(*row).zip(&fields).map(|(value, field)| cell(&value, field, secrets));
-        cells.chain(place(*row).map(|place| place.to_string())).join(",") + "\n"
+        let cells = values(*row)
+            .zip(&fields)
+            .map(|(value, field)| cell(&value, field, secrets));
+        cells
+            .chain(place(*row).map(|place| place.to_string()))
+            .join(",")
+            + "\n"
     };
 
     files::write_atomically(path, |out| {
@@ -77,6 +88,8 @@ fn is_respelled_time(text: &str) -> bool {
     let separators = text.matches(|c: char| !c.is_ascii_alphanumeric()).count();
     let may_be_time = separators > 1 || text.contains(':');
     may_be_time
-        && TIMES.iter().all(|data_type| Value::parse(text, data_type).is_none())
+        && TIMES
+            .iter()
+            .all(|data_type| Value::parse(text, data_type).is_none())
         && (sheet::read_moment(text).is_some() || sheet::read_time(text).is_some())
 }

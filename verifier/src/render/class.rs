@@ -34,7 +34,11 @@ fn rows(class: &[Results]) -> Vec<Vec<String>> {
         .chain(names.iter().map(|name| name.as_str()));
     let row = |results: &Results| {
         let marks = names.iter().map(|name| {
-            results.steps.iter().find(|step| step.name == **name).map_or("fail".into(), cell)
+            results
+                .steps
+                .iter()
+                .find(|step| step.name == **name)
+                .map_or("fail".into(), cell)
         });
         let seed = has_seeds.then(|| results.seed.map_or("-".into(), |seed| seed.to_string()));
         [
@@ -47,23 +51,40 @@ fn rows(class: &[Results]) -> Vec<Vec<String>> {
         .chain(marks)
         .collect()
     };
-    std::iter::once(header.map(str::to_owned).collect()).chain(class.iter().map(row)).collect()
+    std::iter::once(header.map(str::to_owned).collect())
+        .chain(class.iter().map(row))
+        .collect()
 }
 
 pub fn table(class: &[Results]) -> String {
     let rows = rows(class)
         .into_iter()
         .map(|row| {
-            row.iter().map(|cell| printable(cell.trim_start_matches("fail: "))).collect_vec()
+            row.iter()
+                .map(|cell| printable(cell.trim_start_matches("fail: ")))
+                .collect_vec()
         })
         .collect_vec();
     let widths = (0..rows[0].len())
-        .map(|column| rows.iter().map(|row| display_width(&row[column])).max().unwrap_or(0))
+        .map(|column| {
+            rows.iter()
+                .map(|row| display_width(&row[column]))
+                .max()
+                .unwrap_or(0)
+        })
         .collect_vec();
     let padded =
         |(cell, width): (&String, &usize)| cell.clone() + &" ".repeat(width - display_width(cell));
     rows.iter()
-        .map(|row| row.iter().zip(&widths).map(padded).join("  ").trim_end().to_owned() + "\n")
+        .map(|row| {
+            row.iter()
+                .zip(&widths)
+                .map(padded)
+                .join("  ")
+                .trim_end()
+                .to_owned()
+                + "\n"
+        })
         .collect()
 }
 
@@ -73,5 +94,9 @@ pub fn csv(class: &[Results]) -> String {
         .into_iter()
         .map(|row| row.iter().map(|cell| write_cell(cell)).join(",") + "\n")
         .join("");
-    if lines.is_ascii() { lines } else { format!("\u{feff}{lines}") }
+    if lines.is_ascii() {
+        lines
+    } else {
+        format!("\u{feff}{lines}")
+    }
 }

@@ -9,7 +9,9 @@ use super::{printable, terminal};
 use crate::verdict::Results;
 
 fn escape(text: &str) -> String {
-    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+    text.replace('%', "%25")
+        .replace('\r', "%0D")
+        .replace('\n', "%0A")
 }
 
 /// Workflow commands, with paths relative to `workspace`.
@@ -24,10 +26,18 @@ pub fn annotations(results: &Results, workspace: &Path) -> String {
             let file = Path::new(&location.file)
                 .canonicalize()
                 .unwrap_or_else(|_| location.file.clone().into());
-            let file = escape(&file.strip_prefix(workspace).unwrap_or(&file).to_string_lossy())
-                .replace(':', "%3A")
-                .replace(',', "%2C");
-            format!("file={file},line={},col={},", location.line, location.column)
+            let file = escape(
+                &file
+                    .strip_prefix(workspace)
+                    .unwrap_or(&file)
+                    .to_string_lossy(),
+            )
+            .replace(':', "%3A")
+            .replace(',', "%2C");
+            format!(
+                "file={file},line={},col={},",
+                location.line, location.column
+            )
         });
         let body = std::iter::once(&finding.message)
             .chain(&finding.details)
@@ -35,7 +45,12 @@ pub fn annotations(results: &Results, workspace: &Path) -> String {
             .flat_map(|text| text.lines())
             .map(printable)
             .join("\n");
-        format!("::{level} {}title={}::{}\n", place.format(""), finding.code, escape(&body))
+        format!(
+            "::{level} {}title={}::{}\n",
+            place.format(""),
+            finding.code,
+            escape(&body)
+        )
     };
     results
         .all_findings()
@@ -48,15 +63,13 @@ pub fn annotations(results: &Results, workspace: &Path) -> String {
 fn markdown(text: &str) -> String {
     printable(text)
         .chars()
-        .map(
-            |c| {
-                if c.is_ascii_punctuation() {
-                    format!("&#{};", u32::from(c))
-                } else {
-                    c.to_string()
-                }
-            },
-        )
+        .map(|c| {
+            if c.is_ascii_punctuation() {
+                format!("&#{};", u32::from(c))
+            } else {
+                c.to_string()
+            }
+        })
         .collect()
 }
 
@@ -67,9 +80,16 @@ pub fn summary(results: &Results) -> String {
             .iter()
             .map(|finding| format!("`{}` {}", finding.code, markdown(&finding.message)))
             .join("<br>");
-        format!("| {} | {} | {findings} |\n", markdown(&step.name), step.verdict.name())
+        format!(
+            "| {} | {} | {findings} |\n",
+            markdown(&step.name),
+            step.verdict.name()
+        )
     });
-    let own = results.findings.iter().map(|finding| format!("\n{}\n", markdown(&finding.message)));
+    let own = results
+        .findings
+        .iter()
+        .map(|finding| format!("\n{}\n", markdown(&finding.message)));
     format!(
         "### flink-lab: {}\n\n| Step | Verdict | Findings |\n|---|---|---|\n{}\n",
         terminal::summary(results),

@@ -20,10 +20,17 @@ pub fn document(lab: &str, all: &[Results]) -> String {
             findings: results.findings.clone(),
             ..StepResult::new("lab")
         });
-        suite.add_test_cases(results.entries().chain(&own).map(|step| test_case(step, &name)));
+        suite.add_test_cases(
+            results
+                .entries()
+                .chain(&own)
+                .map(|step| test_case(step, &name)),
+        );
         report.add_test_suite(suite);
     }
-    report.to_string().expect("a report in memory can be written")
+    report
+        .to_string()
+        .expect("a report in memory can be written")
 }
 
 fn test_case(step: &StepResult, suite: &str) -> TestCase {

@@ -9,7 +9,11 @@ pub mod terminal;
 /// Shows control characters as escapes, so that a user's text cannot steer a terminal.
 pub fn printable(text: &str) -> String {
     let shown = |c: char| {
-        if c.is_control() && c != '\t' { c.escape_default().to_string() } else { c.to_string() }
+        if c.is_control() && c != '\t' {
+            c.escape_default().to_string()
+        } else {
+            c.to_string()
+        }
     };
     if text.contains(char::is_control) {
         text.chars().map(shown).collect()

@@ -24,8 +24,11 @@ fn render(finding: &Finding, renderer: &Renderer) -> String {
         Severity::Warning => Level::WARNING,
         Severity::Note => Level::NOTE,
     };
-    let mut group =
-        Group::with_title(level.primary_title(printable(&finding.message)).id(finding.code));
+    let mut group = Group::with_title(
+        level
+            .primary_title(printable(&finding.message))
+            .id(finding.code),
+    );
     if let Some(location) = &finding.location {
         let (path, line) = (printable(&location.file), location.line as usize);
         group = match &location.excerpt {
@@ -40,13 +43,20 @@ fn render(finding: &Finding, renderer: &Renderer) -> String {
     }
     if !finding.details.is_empty() {
         group = group.element(
-            Level::NOTE
-                .no_name()
-                .message(finding.details.iter().map(|line| printable(line)).join("\n")),
+            Level::NOTE.no_name().message(
+                finding
+                    .details
+                    .iter()
+                    .map(|line| printable(line))
+                    .join("\n"),
+            ),
         );
     }
     renderer.render(&[group.elements(
-        finding.help.iter().map(|help| Level::HELP.message(help.lines().map(printable).join("\n"))),
+        finding
+            .help
+            .iter()
+            .map(|help| Level::HELP.message(help.lines().map(printable).join("\n"))),
     )])
 }
 
@@ -62,12 +72,22 @@ pub(super) fn style(verdict: Verdict) -> Style {
 
 /// Each finding once, however many steps share it.
 pub fn findings(results: &Results) -> String {
-    results.all_findings().map(finding).unique().map(|text| text + "\n\n").collect()
+    results
+        .all_findings()
+        .map(finding)
+        .unique()
+        .map(|text| text + "\n\n")
+        .collect()
 }
 
 pub fn results(results: &Results) -> String {
     let mut text = findings(results);
-    let width = results.entries().map(|step| step.name.chars().count()).max().unwrap_or(0).min(60);
+    let width = results
+        .entries()
+        .map(|step| step.name.chars().count())
+        .max()
+        .unwrap_or(0)
+        .min(60);
     let mut line = |step: &StepResult, kind: Option<String>| {
         let codes = step
             .findings
@@ -75,7 +95,10 @@ pub fn results(results: &Results) -> String {
             .filter(|finding| finding.severity > Severity::Note)
             .map(|finding| finding.code.to_owned())
             .unique();
-        let (style, remarks) = (style(step.verdict), kind.into_iter().chain(codes).join(", "));
+        let (style, remarks) = (
+            style(step.verdict),
+            kind.into_iter().chain(codes).join(", "),
+        );
         let _ = writeln!(
             text,
             "{}",
@@ -87,25 +110,46 @@ pub fn results(results: &Results) -> String {
             .trim_end()
         );
     };
-    results.steps.iter().for_each(|step| line(step, step.rows.map(|rows| counted(rows, "row"))));
-    results.checks.iter().for_each(|check| line(check, Some("check".into())));
+    results
+        .steps
+        .iter()
+        .for_each(|step| line(step, step.rows.map(|rows| counted(rows, "row"))));
+    results
+        .checks
+        .iter()
+        .for_each(|check| line(check, Some("check".into())));
     let _ = writeln!(text, "\n{}", summary(results));
     if let Some(report) = &results.report {
         let _ = writeln!(
             text,
             "report.json: {}",
-            printable(&report.iter().map(|(key, value)| format!("{key} = {value}")).join(", "))
+            printable(
+                &report
+                    .iter()
+                    .map(|(key, value)| format!("{key} = {value}"))
+                    .join(", ")
+            )
         );
     }
     text
 }
 
 pub fn summary(results: &Results) -> String {
-    let mut text =
-        format!("{} of {} passed", results.passed(), counted(results.steps.len(), "step"));
+    let mut text = format!(
+        "{} of {} passed",
+        results.passed(),
+        counted(results.steps.len(), "step")
+    );
     if !results.checks.is_empty() {
-        let passed = results.checks.iter().filter(|check| check.verdict.is_good()).count();
-        text += &format!(", and {passed} of {}", counted(results.checks.len(), "check"));
+        let passed = results
+            .checks
+            .iter()
+            .filter(|check| check.verdict.is_good())
+            .count();
+        text += &format!(
+            ", and {passed} of {}",
+            counted(results.checks.len(), "check")
+        );
     }
     text
 }

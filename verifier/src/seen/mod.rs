@@ -59,11 +59,19 @@ impl Seen {
         let mut rows = Rows::new(self.fields.len());
         kept.iter().for_each(|row| rows.push(self.rows.row(*row)));
         let lines = kept.iter().map(|row| self.lines[*row]).collect();
-        Self { fields: self.fields.clone(), rows, lines, ..*self }
+        Self {
+            fields: self.fields.clone(),
+            rows,
+            lines,
+            ..*self
+        }
     }
 
     pub fn names(&self) -> Vec<&str> {
-        self.fields.iter().map(|field| field.name.as_str()).collect()
+        self.fields
+            .iter()
+            .map(|field| field.name.as_str())
+            .collect()
     }
 
     pub fn column(&self, name: &str) -> Option<usize> {
@@ -73,8 +81,11 @@ impl Seen {
     /// What a sink with this primary key ends up with.
     pub fn last_of_each_key(&self, key: &[String]) -> Self {
         let key: Vec<usize> = key.iter().filter_map(|name| self.column(name)).collect();
-        let key_of =
-            |row: usize| key.iter().map(|column| self.rows.cell(row, *column)).collect::<Vec<_>>();
+        let key_of = |row: usize| {
+            key.iter()
+                .map(|column| self.rows.cell(row, *column))
+                .collect::<Vec<_>>()
+        };
         self.select(
             (0..self.rows.len())
                 .map(|row| (key_of(row), row))

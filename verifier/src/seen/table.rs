@@ -46,19 +46,36 @@ impl SavedTable<'_> {
         };
 
         let mut rows = Rows::new(fields.len());
-        let chunks: Vec<Rows> = table.rows.par_chunks(CHUNK_ROWS).enumerate().map(read).collect();
+        let chunks: Vec<Rows> = table
+            .rows
+            .par_chunks(CHUNK_ROWS)
+            .enumerate()
+            .map(read)
+            .collect();
         chunks.into_iter().for_each(|chunk| rows.append(chunk));
 
         let seen = Seen {
             fields: fields.to_vec(),
             rows,
             lines: table.rows.iter().map(|row| row.line).collect(),
-            first_update: table.rows.iter().find(|row| row.op != Op::Insert).map(|row| row.line),
+            first_update: table
+                .rows
+                .iter()
+                .find(|row| row.op != Op::Insert)
+                .map(|row| row.line),
             mode: table.mode,
-            fidelity: if self.facts.is_some() { Fidelity::Exact } else { Fidelity::Padded },
+            fidelity: if self.facts.is_some() {
+                Fidelity::Exact
+            } else {
+                Fidelity::Padded
+            },
             has_guessed_types: false,
         };
-        if seen.first_update.is_some() { self.fold(&seen) } else { Ok(seen) }
+        if seen.first_update.is_some() {
+            self.fold(&seen)
+        } else {
+            Ok(seen)
+        }
     }
 
     /// Reads every column by the type that Flink has named, or else by a guess.
@@ -80,12 +97,17 @@ impl SavedTable<'_> {
         };
 
         let seen = self.read(&(0..fields.len()).collect::<Vec<_>>(), &fields)?;
-        Ok(Seen { has_guessed_types: self.facts.is_none(), ..seen })
+        Ok(Seen {
+            has_guessed_types: self.facts.is_none(),
+            ..seen
+        })
     }
 
     /// An edit of the table must not go unnoticed behind what is noted of it.
     fn check_exact_cells(&self) -> Result<(), Finding> {
-        let (Some(facts), table) = (self.facts, &self.table) else { return Ok(()) };
+        let (Some(facts), table) = (self.facts, &self.table) else {
+            return Ok(());
+        };
         let altered = |line| {
             let message =
                 "this line does not fit what the first and last lines of the file say of it";
@@ -93,14 +115,20 @@ impl SavedTable<'_> {
         };
 
         if !table.names.is_empty()
-            && !table.names.iter().copied().eq(facts.columns.keys().map(|name| as_shown(name)))
+            && !table
+                .names
+                .iter()
+                .copied()
+                .eq(facts.columns.keys().map(|name| as_shown(name)))
         {
             return altered(table.line + 1);
         }
 
         let mut cells = Vec::new();
         for exact in &facts.exact_cells {
-            let Some(row) = table.rows.get(exact.row) else { return altered(table.line) };
+            let Some(row) = table.rows.get(exact.row) else {
+                return altered(table.line);
+            };
             table.split(row, &mut cells);
             if cells.get(exact.column) != Some(&as_shown(&exact.text)) {
                 return altered(row.line);
@@ -138,11 +166,16 @@ impl SavedTable<'_> {
         let mut cells = Vec::new();
         for row in &self.table.rows {
             self.table.split(row, &mut cells);
-            for (types, cell) in fitting.iter_mut().zip(&cells).filter(|(_, cell)| **cell != NULL) {
+            for (types, cell) in fitting
+                .iter_mut()
+                .zip(&cells)
+                .filter(|(_, cell)| **cell != NULL)
+            {
                 let cell = self.placeholders.restore(cell);
                 let types = types.get_or_insert_with(|| {
-                    let scale =
-                        cell.split_once('.').map_or(0, |(_, fraction)| fraction.len().min(38));
+                    let scale = cell
+                        .split_once('.')
+                        .map_or(0, |(_, fraction)| fraction.len().min(38));
                     let mut types = TYPES.to_vec();
                     types.insert(1, DataType::Decimal(38, scale as u8));
                     types
@@ -179,10 +212,17 @@ mod tests {
     #[test]
     fn flinks_spellings_give_the_type_that_is_printed() {
         assert_eq!(printed_type("DECIMAL(10, 2)"), DataType::Decimal(10, 2));
-        assert_eq!(printed_type("TIMESTAMP_LTZ(3) *PROCTIME*"), DataType::Timestamp(3));
-        for other in
-            ["ARRAY<INT NOT NULL>", "BYTES", "INTERVAL SECOND(3)", "RAW('a.B', ...)", "CHAR(0)"]
-        {
+        assert_eq!(
+            printed_type("TIMESTAMP_LTZ(3) *PROCTIME*"),
+            DataType::Timestamp(3)
+        );
+        for other in [
+            "ARRAY<INT NOT NULL>",
+            "BYTES",
+            "INTERVAL SECOND(3)",
+            "RAW('a.B', ...)",
+            "CHAR(0)",
+        ] {
             assert!(printed_type(other).is_text(), "{other}");
         }
     }

@@ -3,8 +3,9 @@
 use crate::sql::{Token, TokenKind};
 
 /// The words that end a select list or a `FROM`.
-const CLAUSES: [&str; 10] =
-    ["FROM", "WHERE", "GROUP", "HAVING", "WINDOW", "QUALIFY", "ORDER", "LIMIT", "OFFSET", "FETCH"];
+const CLAUSES: [&str; 10] = [
+    "FROM", "WHERE", "GROUP", "HAVING", "WINDOW", "QUALIFY", "ORDER", "LIMIT", "OFFSET", "FETCH",
+];
 
 /// The places of the tokens that are in no brackets. An outermost bracket itself is one of them.
 fn outermost(tokens: &[Token]) -> impl Iterator<Item = usize> {
@@ -86,14 +87,20 @@ pub(super) struct Item<'t> {
 
 impl<'t> Item<'t> {
     pub fn list(tokens: &'t [Token]) -> Vec<Self> {
-        split(skip(tokens, &["DISTINCT", "ALL"]), &[","]).into_iter().map(Self::new).collect()
+        split(skip(tokens, &["DISTINCT", "ALL"]), &[","])
+            .into_iter()
+            .map(Self::new)
+            .collect()
     }
 
     fn new(tokens: &'t [Token]) -> Self {
         const OPERATORS: [&str; 5] = ["AND", "OR", "NOT", "LIKE", "FROM"];
 
         let Some((last, rest)) = tokens.split_last().filter(|(last, _)| last.is_name()) else {
-            return Self { expression: tokens, name: None };
+            return Self {
+                expression: tokens,
+                name: None,
+            };
         };
         let ends_value = |token: &Token| match token.kind {
             TokenKind::Symbol => token.is(")") || token.is("]"),
@@ -105,7 +112,10 @@ impl<'t> Item<'t> {
             [.., previous] if ends_value(previous) => rest,
             _ => tokens,
         };
-        Self { expression, name: Some(last.value()) }
+        Self {
+            expression,
+            name: Some(last.value()),
+        }
     }
 
     pub fn is_star(&self) -> bool {

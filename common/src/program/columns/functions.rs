@@ -4,10 +4,20 @@ use super::clauses::{bracketed, find};
 use crate::sql::Token;
 
 pub(super) fn reads_clock(token: &Token, rest: &[Token]) -> bool {
-    const KEYWORDS: [&str; 5] =
-        ["CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP", "LOCALTIME", "LOCALTIMESTAMP"];
-    const CALLS: [&str; 5] =
-        ["CURRENT_ROW_TIMESTAMP", "MATCH_PROCTIME", "NOW", "PROCTIME", "UNIX_TIMESTAMP"];
+    const KEYWORDS: [&str; 5] = [
+        "CURRENT_DATE",
+        "CURRENT_TIME",
+        "CURRENT_TIMESTAMP",
+        "LOCALTIME",
+        "LOCALTIMESTAMP",
+    ];
+    const CALLS: [&str; 5] = [
+        "CURRENT_ROW_TIMESTAMP",
+        "MATCH_PROCTIME",
+        "NOW",
+        "PROCTIME",
+        "UNIX_TIMESTAMP",
+    ];
 
     let is_one_of = |words: &[&str]| words.iter().any(|word| token.is(word));
     is_one_of(&KEYWORDS) || (is_one_of(&CALLS) && matches!(bracketed(rest), Some(([], _))))

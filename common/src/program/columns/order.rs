@@ -44,8 +44,15 @@ fn sort_keys(mut query: &[Token], names: &[&str], mode: Mode) -> Vec<SortKey> {
 fn column_of(key: &[Token], items: &[Item], names: &[&str]) -> Option<usize> {
     let named = |name: &str| names.iter().position(|known| *known == name);
     if let [only] = key {
-        let numbered = only.text.parse::<usize>().ok().filter(|n| (1..=names.len()).contains(n));
-        if let Some(column) = numbered.map(|number| number - 1).or_else(|| named(&only.value())) {
+        let numbered = only
+            .text
+            .parse::<usize>()
+            .ok()
+            .filter(|n| (1..=names.len()).contains(n));
+        if let Some(column) = numbered
+            .map(|number| number - 1)
+            .or_else(|| named(&only.value()))
+        {
             return Some(column);
         }
     }
@@ -56,7 +63,9 @@ fn column_of(key: &[Token], items: &[Item], names: &[&str]) -> Option<usize> {
     };
     // In `SELECT 0 AS a … ORDER BY t.a`, the result's `a` is another column.
     let is_shadowed = |name: &Token| {
-        items.iter().any(|item| item.name == Some(name.value()) && !is_just(item, name))
+        items
+            .iter()
+            .any(|item| item.name == Some(name.value()) && !is_just(item, name))
     };
     match (items.iter().position(is_key), key) {
         (Some(index), _) if items.len() == names.len() => Some(index),
@@ -77,20 +86,36 @@ mod tests {
     use crate::source::SourceFile;
 
     fn keys(sql: &str, mode: Mode) -> Vec<SortKey> {
-        sort_keys(&crate::sql::tokenize(&SourceFile::new("", sql)).unwrap(), &["a", "b"], mode)
+        sort_keys(
+            &crate::sql::tokenize(&SourceFile::new("", sql)).unwrap(),
+            &["a", "b"],
+            mode,
+        )
     }
 
     #[test]
     fn each_way_to_name_a_key_finds_its_column() {
         for (sql, expected) in [
-            ("SELECT a, b FROM t ORDER BY b DESC NULLS LAST, `a`", vec![Column(1), Column(0)]),
-            ("(SELECT * FROM t ORDER BY 2, t.a LIMIT 3)", vec![Column(1), Column(0)]),
+            (
+                "SELECT a, b FROM t ORDER BY b DESC NULLS LAST, `a`",
+                vec![Column(1), Column(0)],
+            ),
+            (
+                "(SELECT * FROM t ORDER BY 2, t.a LIMIT 3)",
+                vec![Column(1), Column(0)],
+            ),
             (
                 "SELECT x a, SUM(y) AS b FROM t GROUP BY x ORDER BY sum(y), x",
                 vec![Column(1), Column(0)],
             ),
-            ("SELECT 0 AS a, b FROM t ORDER BY t.a, t.b", vec![Hidden, Column(1)]),
-            ("SELECT t.a, b FROM t, u ORDER BY u.a, t.a", vec![Hidden, Column(0)]),
+            (
+                "SELECT 0 AS a, b FROM t ORDER BY t.a, t.b",
+                vec![Hidden, Column(1)],
+            ),
+            (
+                "SELECT t.a, b FROM t, u ORDER BY u.a, t.a",
+                vec![Hidden, Column(0)],
+            ),
             ("SELECT a, b FROM t ORDER BY a, c", vec![Column(0), Hidden]),
             ("SELECT a, b FROM t ORDER BY a, RAND(), b", vec![Column(0)]),
         ] {
@@ -101,10 +126,19 @@ mod tests {
     #[test]
     fn an_inner_order_or_a_streaming_top_n_promises_nothing() {
         assert_eq!(
-            keys("SELECT a, RANK() OVER (ORDER BY a) b FROM (TABLE t ORDER BY a)", Mode::Batch),
+            keys(
+                "SELECT a, RANK() OVER (ORDER BY a) b FROM (TABLE t ORDER BY a)",
+                Mode::Batch
+            ),
             []
         );
-        assert_eq!(keys("SELECT a, b FROM t ORDER BY a LIMIT 3", Mode::Streaming), []);
-        assert_eq!(keys("SELECT a, b FROM t ORDER BY a", Mode::Streaming), [Column(0)]);
+        assert_eq!(
+            keys("SELECT a, b FROM t ORDER BY a LIMIT 3", Mode::Streaming),
+            []
+        );
+        assert_eq!(
+            keys("SELECT a, b FROM t ORDER BY a", Mode::Streaming),
+            [Column(0)]
+        );
     }
 }

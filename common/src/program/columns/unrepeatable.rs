@@ -21,17 +21,29 @@ pub struct Unrepeatable {
 impl Output {
     /// `names` are the result's columns.
     pub fn unrepeatable_columns(&self, names: &[&str]) -> Vec<Unrepeatable> {
-        let mut tracer = Tracer { catalog: &self.catalog, views: HashMap::new() };
+        let mut tracer = Tracer {
+            catalog: &self.catalog,
+            views: HashMap::new(),
+        };
         let columns = tracer.query(&self.query, &Scope::new(&self.namespace));
 
         let place = |index: usize, column: &Column| match columns.len() == names.len() {
             true => Some(index),
-            false => names.iter().position(|name| column.name.as_deref() == Some(name)),
+            false => names
+                .iter()
+                .position(|name| column.name.as_deref() == Some(name)),
         };
         let unrepeatable = |(index, column): (usize, &Column)| {
-            Some(Unrepeatable { column: place(index, column), cause: column.cause.clone()? })
+            Some(Unrepeatable {
+                column: place(index, column),
+                cause: column.cause.clone()?,
+            })
         };
-        columns.iter().enumerate().filter_map(unrepeatable).collect()
+        columns
+            .iter()
+            .enumerate()
+            .filter_map(unrepeatable)
+            .collect()
     }
 }
 
@@ -44,7 +56,11 @@ struct Column {
 
 impl Column {
     fn named(name: impl Into<String>, cause: Option<Span>) -> Self {
-        Self { table: None, name: Some(name.into()), cause }
+        Self {
+            table: None,
+            name: Some(name.into()),
+            cause,
+        }
     }
 }
 
@@ -58,7 +74,10 @@ struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     fn new(namespace: &'a Namespace) -> Self {
-        Self { namespace, local: HashMap::new() }
+        Self {
+            namespace,
+            local: HashMap::new(),
+        }
     }
 }
 
@@ -79,14 +98,19 @@ impl Tracer<'_> {
         let mut sides = split(tokens, &["UNION", "INTERSECT", "EXCEPT"]).into_iter();
         let mut columns = self.select(sides.next().unwrap_or_default(), scope);
         for side in sides {
-            merge(&mut columns, self.select(skip(side, &["ALL", "DISTINCT"]), scope));
+            merge(
+                &mut columns,
+                self.select(skip(side, &["ALL", "DISTINCT"]), scope),
+            );
         }
         columns
     }
 
     fn with(&mut self, mut tokens: &[Token], mut scope: Scope) -> Vec<Column> {
         while let [name, rest @ ..] = tokens {
-            let Some((body, next)) = after(rest, "AS").and_then(bracketed) else { break };
+            let Some((body, next)) = after(rest, "AS").and_then(bracketed) else {
+                break;
+            };
             let mut columns = self.query(body, &scope);
             if let Some((names, _)) = bracketed(rest) {
                 rename(&mut columns, names_in(names));
@@ -133,15 +157,20 @@ impl Tracer<'_> {
                 columns.extend(of_table(inputs, table).cloned());
             } else {
                 let cause = self.cause(item.expression, inputs, scope);
-                columns.push(Column { table: None, name: item.name, cause });
+                columns.push(Column {
+                    table: None,
+                    name: item.name,
+                    cause,
+                });
             }
         }
         columns
     }
 
     fn from(&mut self, tokens: &[Token], scope: &Scope) -> Vec<Column> {
-        const AFTER_TABLE: [&str; 8] =
-            ["ON", "USING", "CROSS", "FULL", "INNER", "LEFT", "NATURAL", "RIGHT"];
+        const AFTER_TABLE: [&str; 8] = [
+            "ON", "USING", "CROSS", "FULL", "INNER", "LEFT", "NATURAL", "RIGHT",
+        ];
 
         let mut inputs = Vec::new();
         for item in split(tokens, &[",", "JOIN"]) {
@@ -154,10 +183,14 @@ impl Tracer<'_> {
             if let Some((names, _)) = find(rest, &["("]).and_then(|open| bracketed(&rest[open..])) {
                 rename(&mut columns, names_in(names));
             }
-            let alias = before(rest, &["("]).last().or(item.last()).map(Token::value);
-            inputs.extend(
-                columns.into_iter().map(|column| Column { table: alias.clone(), ..column }),
-            );
+            let alias = before(rest, &["("])
+                .last()
+                .or(item.last())
+                .map(Token::value);
+            inputs.extend(columns.into_iter().map(|column| Column {
+                table: alias.clone(),
+                ..column
+            }));
         }
         inputs
     }
@@ -190,7 +223,13 @@ impl Tracer<'_> {
 
         let Some(time) = after(arguments, "DESCRIPTOR").and_then(bracketed) else {
             let cause = self.cause(arguments, left, scope);
-            return (vec![Column { cause, ..Column::default() }], rest);
+            return (
+                vec![Column {
+                    cause,
+                    ..Column::default()
+                }],
+                rest,
+            );
         };
         let source = after(arguments, "TABLE").unwrap_or(arguments);
         let mut columns = self.table(source, left, scope).0;
@@ -204,7 +243,9 @@ impl Tracer<'_> {
         const PARTS: [&str; 6] = ["ORDER", "MEASURES", "ONE", "ALL", "AFTER", "PATTERN"];
 
         let mut columns = Vec::new();
-        for list in [after(pattern, "PARTITION"), after(pattern, "MEASURES")].into_iter().flatten()
+        for list in [after(pattern, "PARTITION"), after(pattern, "MEASURES")]
+            .into_iter()
+            .flatten()
         {
             columns.extend(self.items(before(skip(list, &["BY"]), &PARTS), inputs, scope));
         }
@@ -244,9 +285,9 @@ impl Tracer<'_> {
         let generated = |name: &str| {
             let kind = definition.option_value(&format!("fields.{name}.kind"));
             match table.feed {
-                Feed::Generated if kind.as_deref() != Some("sequence") => {
-                    definition.option("connector").map(|option| option.span.clone())
-                }
+                Feed::Generated if kind.as_deref() != Some("sequence") => definition
+                    .option("connector")
+                    .map(|option| option.span.clone()),
                 _ => None,
             }
         };
@@ -280,7 +321,10 @@ impl Tracer<'_> {
             if let Some((inside, next)) = bracketed(expression)
                 && inside.first().is_some_and(starts_query)
             {
-                let cause = self.query(inside, scope).into_iter().find_map(|column| column.cause);
+                let cause = self
+                    .query(inside, scope)
+                    .into_iter()
+                    .find_map(|column| column.cause);
                 if cause.is_some() {
                     return cause;
                 }
@@ -316,18 +360,25 @@ impl Tracer<'_> {
 }
 
 fn starts_query(token: &Token) -> bool {
-    ["SELECT", "WITH", "VALUES", "("].iter().any(|word| token.is(word))
+    ["SELECT", "WITH", "VALUES", "("]
+        .iter()
+        .any(|word| token.is(word))
 }
 
 /// The columns of the table of this name, or all of them if there is no such table.
 fn of_table<'c>(inputs: &'c [Column], table: Option<&Token>) -> impl Iterator<Item = &'c Column> {
     let table = table.map(Token::value);
     let is_known = table.is_some() && inputs.iter().any(|column| column.table == table);
-    inputs.iter().filter(move |column| !is_known || column.table == table)
+    inputs
+        .iter()
+        .filter(move |column| !is_known || column.table == table)
 }
 
 fn names_in(tokens: &[Token]) -> impl Iterator<Item = String> {
-    tokens.iter().filter(|token| token.is_name()).map(Token::value)
+    tokens
+        .iter()
+        .filter(|token| token.is_name())
+        .map(Token::value)
 }
 
 /// A call stands for any number of columns, so names past the last column repeat it.
@@ -367,7 +418,10 @@ mod tests {
         let script = SourceFile::new("q.sql", format!("{TABLES}{query}"));
         let program = Program::compile(&Step::default(), script, &mut Fixtures::default()).unwrap();
         let found = program.outputs[0].unrepeatable_columns(&["first", "second"]);
-        found.into_iter().map(|found| found.column.unwrap()).collect()
+        found
+            .into_iter()
+            .map(|found| found.column.unwrap())
+            .collect()
     }
 
     #[test]

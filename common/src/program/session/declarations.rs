@@ -14,7 +14,9 @@ impl Session<'_> {
     pub(super) fn ensure_database(&mut self, parts: &[String]) -> Namespace {
         let [catalog, database, _] = self.namespace.qualify(&[parts, &[String::new()]].concat());
         let (quoted_catalog, quoted) = (quote_identifier(&catalog), quote_identifier(&database));
-        self.push(format!("CREATE DATABASE IF NOT EXISTS {quoted_catalog}.{quoted}"));
+        self.push(format!(
+            "CREATE DATABASE IF NOT EXISTS {quoted_catalog}.{quoted}"
+        ));
         self.has_namespaces = true;
         Namespace { catalog, database }
     }
@@ -39,16 +41,21 @@ impl Session<'_> {
 
     fn define(&mut self, name: &Name, temporary: bool, relation: Relation) {
         let key = (self.namespace.qualify(&name.parts), temporary);
-        Arc::make_mut(&mut self.catalog).relations.insert(key, relation);
+        Arc::make_mut(&mut self.catalog)
+            .relations
+            .insert(key, relation);
     }
 
     pub(super) fn find_table(&self, name: &Name) -> Result<Arc<Table>, Finding> {
         match self.catalog.find(&self.namespace, &name.parts) {
             Some(Relation::Table(table)) => Ok(Arc::clone(table)),
-            _ => Err(Finding::error("invalid-sql", format!("there is no table `{}`", name.last()))
-                .at(&name.span)
-                .help("declare it in the script or an init script: an outside catalog is never opened")
-                .suggest(name.last(), self.catalog.names())),
+            _ => Err(Finding::error(
+                "invalid-sql",
+                format!("there is no table `{}`", name.last()),
+            )
+            .at(&name.span)
+            .help("declare it in the script or an init script: an outside catalog is never opened")
+            .suggest(name.last(), self.catalog.names())),
         }
     }
 
@@ -66,10 +73,14 @@ impl Session<'_> {
         let fixture = (0..3).find_map(|skip| self.step.fixtures.get(&full_name[skip..].join(".")));
         let feed = match fixture {
             Some(fixture) => {
-                let zone =
-                    self.settings.get("table.local-time-zone").map_or("UTC", |zone| &zone.value);
-                let locale =
-                    Locale { zone: zone.to_owned(), composes_accents: self.composes_accents };
+                let zone = self
+                    .settings
+                    .get("table.local-time-zone")
+                    .map_or("UTC", |zone| &zone.value);
+                let locale = Locale {
+                    zone: zone.to_owned(),
+                    composes_accents: self.composes_accents,
+                };
                 let clean = self.fixtures.clean(fixture, &definition, locale);
                 clean.map_or_else(Feed::Unavailable, Feed::Fixture)
             }
@@ -84,9 +95,15 @@ impl Session<'_> {
             }
         };
         let table = Arc::new(Table { definition, feed });
-        self.define(&table.definition.name, temporary, Relation::Table(Arc::clone(&table)));
+        self.define(
+            &table.definition.name,
+            temporary,
+            Relation::Table(Arc::clone(&table)),
+        );
         let statement = self.job.statements.len();
-        self.job.statements.push(ddl::create_table(&table, temporary, false)?);
+        self.job
+            .statements
+            .push(ddl::create_table(&table, temporary, false)?);
         self.tables.push(Declared {
             table,
             temporary,
@@ -113,8 +130,19 @@ impl Session<'_> {
             .help("write a CREATE TABLE and an INSERT INTO"));
         }
         let query = self.without_connector_hints(query)?;
-        self.output(query.clone(), table.name.span.clone(), Some(Sink::new(&table)))?;
-        self.create_view(ViewDefinition { name: table.name, columns: Vec::new(), query }, temporary)
+        self.output(
+            query.clone(),
+            table.name.span.clone(),
+            Some(Sink::new(&table)),
+        )?;
+        self.create_view(
+            ViewDefinition {
+                name: table.name,
+                columns: Vec::new(),
+                query,
+            },
+            temporary,
+        )
     }
 
     pub(super) fn create_view(
@@ -134,7 +162,10 @@ impl Session<'_> {
             render(&definition.query),
         ));
         let name = definition.name.clone();
-        let view = View { definition, namespace: self.namespace.clone() };
+        let view = View {
+            definition,
+            namespace: self.namespace.clone(),
+        };
         self.define(&name, temporary, Relation::View(Arc::new(view)));
         Ok(())
     }

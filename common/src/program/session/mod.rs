@@ -53,8 +53,14 @@ impl<'a> Session<'a> {
         variables: &'a Variables,
         fixtures: &'a mut Fixtures,
     ) -> Result<Self, Finding> {
-        let statements = LAB_DEFAULTS.map(|(key, value)| JobStatement::set(key, value)).into();
-        let jars = step.jars.iter().map(|jar| ddl::absolute(jar)).collect::<Result<_, _>>()?;
+        let statements = LAB_DEFAULTS
+            .map(|(key, value)| JobStatement::set(key, value))
+            .into();
+        let jars = step
+            .jars
+            .iter()
+            .map(|jar| ddl::absolute(jar))
+            .collect::<Result<_, _>>()?;
         Ok(Self {
             step,
             variables,
@@ -91,7 +97,9 @@ impl<'a> Session<'a> {
         self.composes_accents =
             tokens.all(|token| token.kind != TokenKind::Text || compose(&token.text) == token.text);
 
-        statements.into_iter().try_for_each(|statement| self.execute(statement))?;
+        statements
+            .into_iter()
+            .try_for_each(|statement| self.execute(statement))?;
         Ok(self.finish(script))
     }
 
@@ -100,10 +108,17 @@ impl<'a> Session<'a> {
             !self.has_namespaces && self.job.jars.is_empty() && self.catalog.functions.is_empty();
         Program {
             script,
-            job: Job { undo: can_be_undone.then(|| self.catalog.drop_statements()), ..self.job },
+            job: Job {
+                undo: can_be_undone.then(|| self.catalog.drop_statements()),
+                ..self.job
+            },
             outputs: self.outputs,
             sources: self.sources,
-            tables: self.tables.into_iter().map(|declared| declared.table).collect(),
+            tables: self
+                .tables
+                .into_iter()
+                .map(|declared| declared.table)
+                .collect(),
             variables: self.variables.clone(),
             secrets: self.secrets,
             warnings: self.warnings,
@@ -119,7 +134,13 @@ impl<'a> Session<'a> {
         match kind {
             Kind::Set { key, value } => self.set(key, value, &tokens, span)?,
             Kind::Reset { key } => self.reset(key.as_deref()),
-            Kind::CreateTable { table, temporary, if_not_exists, like, query } => {
+            Kind::CreateTable {
+                table,
+                temporary,
+                if_not_exists,
+                like,
+                query,
+            } => {
                 if self.is_new(&table.name, temporary, if_not_exists)? {
                     match query {
                         Some(query) => self.create_table_as(*table, temporary, query)?,
@@ -127,7 +148,11 @@ impl<'a> Session<'a> {
                     }
                 }
             }
-            Kind::CreateView { mut view, temporary, if_not_exists } => {
+            Kind::CreateView {
+                mut view,
+                temporary,
+                if_not_exists,
+            } => {
                 if self.is_new(&view.name, temporary, if_not_exists)? {
                     view.query = self.without_connector_hints(view.query)?;
                     self.create_view(view, temporary)?;
@@ -147,7 +172,9 @@ impl<'a> Session<'a> {
             }
             Kind::AddJar(jar) => self.add_jar(&jar)?,
             Kind::CreateCatalog { name, options } => {
-                let database = options.iter().find(|option| option.key == "default-database");
+                let database = options
+                    .iter()
+                    .find(|option| option.key == "default-database");
                 let database = database.map_or("default".into(), |option| option.value.value());
                 self.push(format!(
                     "CREATE CATALOG {} WITH ('type' = 'generic_in_memory', 'default-database' = {})",
@@ -155,12 +182,16 @@ impl<'a> Session<'a> {
                     quote_literal(&database),
                 ));
                 self.has_namespaces = true;
-                self.default_databases.insert(name.last().to_owned(), database);
+                self.default_databases
+                    .insert(name.last().to_owned(), database);
             }
             Kind::CreateDatabase(name) => drop(self.ensure_database(&name.parts)),
             Kind::UseCatalog(name) => {
                 self.send(&tokens)?;
-                self.namespace = Namespace { catalog: name.last().into(), ..Namespace::default() };
+                self.namespace = Namespace {
+                    catalog: name.last().into(),
+                    ..Namespace::default()
+                };
                 if let Some(database) = self.default_databases.get(name.last()) {
                     self.namespace.database.clone_from(database);
                 }
@@ -187,20 +218,25 @@ impl<'a> Session<'a> {
     fn require<'t>(&mut self, tokens: impl IntoIterator<Item = &'t Token>) -> Result<(), Finding> {
         for token in tokens {
             if let Some(name) = &token.unset_variable {
-                return Err(Finding::bad_input("unset-variable", format!("`{name}` has no value"))
-                    .at(&token.span)
-                    .help("set it under [vars] in lab.toml, or in the environment"));
+                return Err(
+                    Finding::bad_input("unset-variable", format!("`{name}` has no value"))
+                        .at(&token.span)
+                        .help("set it under [vars] in lab.toml, or in the environment"),
+                );
             }
             if token.span.text().contains("${") {
                 self.hash(&token.text);
             }
-            self.variables.collect_secrets(&token.span, &mut self.secrets);
+            self.variables
+                .collect_secrets(&token.span, &mut self.secrets);
         }
         Ok(())
     }
 
     fn push(&mut self, sql: String) {
-        self.job.statements.push(JobStatement::new(Effect::Declares, sql));
+        self.job
+            .statements
+            .push(JobStatement::new(Effect::Declares, sql));
     }
 
     fn send(&mut self, tokens: &[Token]) -> Result<(), Finding> {
@@ -228,10 +264,14 @@ impl<'a> Session<'a> {
             let message = format!(
                 "`{key}` is not sent to Flink, because it is not known to stay on this machine"
             );
-            self.warnings.push(Finding::warning("setting-not-sent", message).at(&span));
+            self.warnings
+                .push(Finding::warning("setting-not-sent", message).at(&span));
         }
 
-        if matches!(&*key, "parallelism.default" | "table.exec.resource.default-parallelism") {
+        if matches!(
+            &*key,
+            "parallelism.default" | "table.exec.resource.default-parallelism"
+        ) {
             self.widen(&value);
         }
         self.settings.insert(key, Setting { value, span });
@@ -245,17 +285,22 @@ impl<'a> Session<'a> {
 
     /// Resets keys one by one, because a bare `RESET` would also undo the engine's own settings.
     fn reset(&mut self, only: Option<&str>) {
-        let keys = self.settings.keys().filter(|key| only.is_none_or(|only| only == *key));
+        let keys = self
+            .settings
+            .keys()
+            .filter(|key| only.is_none_or(|only| only == *key));
         for key in keys.cloned().collect::<Vec<_>>() {
             self.settings.remove(&key);
             if Reach::of(&key) != Reach::Local {
                 continue;
             }
 
-            self.job.statements.push(match LAB_DEFAULTS.iter().find(|default| default.0 == key) {
-                Some((key, value)) => JobStatement::set(key, value),
-                None => JobStatement::reset(&key),
-            });
+            self.job
+                .statements
+                .push(match LAB_DEFAULTS.iter().find(|default| default.0 == key) {
+                    Some((key, value)) => JobStatement::set(key, value),
+                    None => JobStatement::reset(&key),
+                });
         }
     }
 
@@ -266,9 +311,11 @@ impl<'a> Session<'a> {
             if !self.step.jars.is_empty() {
                 return Ok(());
             }
-            return Err(Finding::bad_input("unreadable", "this jar is not a file on this machine")
-                .at(&literal.span)
-                .help("name a local copy in lab.toml: jars = [\"lib/functions.jar\"]"));
+            return Err(
+                Finding::bad_input("unreadable", "this jar is not a file on this machine")
+                    .at(&literal.span)
+                    .help("name a local copy in lab.toml: jars = [\"lib/functions.jar\"]"),
+            );
         };
         let path = ddl::absolute(&path)?;
         if !self.job.jars.contains(&path) {

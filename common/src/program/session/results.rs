@@ -14,14 +14,21 @@ use crate::sql::{Insert, Token, TokenKind, render, span_of};
 impl Session<'_> {
     pub(super) fn insert(&mut self, inserts: Vec<Insert>) -> Result<(), Finding> {
         let mut captures: Vec<(Arc<Table>, Vec<Token>, Span)> = Vec::new();
-        self.job.statements.push(JobStatement::set("table.dml-sync", "true"));
+        self.job
+            .statements
+            .push(JobStatement::set("table.dml-sync", "true"));
         for mut insert in inserts {
             let table = self.find_table(&insert.sink)?;
             insert.query = self.without_connector_hints(insert.query)?;
             self.require(insert.constants.iter().flat_map(|(_, literal)| literal))?;
-            self.job.statements.extend(sink::rehearse(&insert, &table.definition)?);
+            self.job
+                .statements
+                .extend(sink::rehearse(&insert, &table.definition)?);
             let query = sink::capture(&insert, &table.definition)?;
-            match captures.iter_mut().find(|(other, ..)| Arc::ptr_eq(other, &table)) {
+            match captures
+                .iter_mut()
+                .find(|(other, ..)| Arc::ptr_eq(other, &table))
+            {
                 Some((_, earlier, _)) => {
                     *earlier = sink::union_all(std::mem::take(earlier), query)?
                 }
@@ -30,13 +37,16 @@ impl Session<'_> {
         }
         for (table, query, span) in captures {
             self.output(query, span, Some(Sink::new(&table.definition)))?;
-            self.declared(&table).for_each(|declared| declared.is_written = true);
+            self.declared(&table)
+                .for_each(|declared| declared.is_written = true);
         }
         Ok(())
     }
 
     fn declared(&mut self, table: &Arc<Table>) -> impl Iterator<Item = &mut Declared> {
-        self.tables.iter_mut().filter(move |declared| Arc::ptr_eq(&declared.table, table))
+        self.tables
+            .iter_mut()
+            .filter(move |declared| Arc::ptr_eq(&declared.table, table))
     }
 
     pub(super) fn output(
@@ -47,7 +57,9 @@ impl Session<'_> {
     ) -> Result<(), Finding> {
         self.require(&query)?;
         let reads = self.open_tables(&query)?;
-        self.job.statements.push(JobStatement::new(Effect::Queries, render(&query)));
+        self.job
+            .statements
+            .push(JobStatement::new(Effect::Queries, render(&query)));
         let stem = match &sink {
             Some(sink) => format!("{}.{}", self.step.name, sink.name.replace(['/', '\\'], "_")),
             None => self.step.name.clone(),
@@ -61,7 +73,16 @@ impl Session<'_> {
         };
         let (settings, catalog) = (self.settings.clone(), Arc::clone(&self.catalog));
         let namespace = self.namespace.clone();
-        self.outputs.push(Output { name, query, span, settings, catalog, namespace, sink, reads });
+        self.outputs.push(Output {
+            name,
+            query,
+            span,
+            settings,
+            catalog,
+            namespace,
+            sink,
+            reads,
+        });
         Ok(())
     }
 
@@ -75,7 +96,9 @@ impl Session<'_> {
         let mut pending = vec![(query, &namespace)];
         while let Some((query, namespace)) = pending.pop() {
             for reference in references(query) {
-                let Some(relation) = catalog.find(namespace, &reference.parts) else { continue };
+                let Some(relation) = catalog.find(namespace, &reference.parts) else {
+                    continue;
+                };
                 match relation {
                     Relation::View(view) if seen_views.insert(Arc::as_ptr(view)) => {
                         pending.push((&view.definition.query, &view.namespace));
@@ -92,7 +115,9 @@ impl Session<'_> {
     }
 
     fn open_table(&mut self, table: &Arc<Table>, span: &Span) -> Result<(), Finding> {
-        let Some(declared) = self.declared(table).next() else { return Ok(()) };
+        let Some(declared) = self.declared(table).next() else {
+            return Ok(());
+        };
         if declared.is_written && !matches!(table.feed, Feed::Fixture(_)) {
             let message = "this step reads a table that it writes, and a test never writes to it";
             return Err(Finding::bad_input("no-fixture", message)
@@ -111,9 +136,15 @@ impl Session<'_> {
         self.sources.push(Arc::clone(table));
         if !matches!(table.feed, Feed::Fixture(_)) {
             self.require(definition.options.iter().map(|option| &option.value))?;
-            self.widen(&definition.option_value("scan.parallelism").unwrap_or_default());
+            self.widen(
+                &definition
+                    .option_value("scan.parallelism")
+                    .unwrap_or_default(),
+            );
         }
-        let path = definition.option("path").map_or(span, |option| &option.span);
+        let path = definition
+            .option("path")
+            .map_or(span, |option| &option.span);
         self.job.statements[statement] =
             ddl::create_table(table, temporary, true).map_err(|finding| finding.at(path))?;
         Ok(())
@@ -128,7 +159,9 @@ impl Session<'_> {
             }
             _ => false,
         };
-        let replaced = references(&query).into_iter().filter(|table| is_replaced(&table.parts));
+        let replaced = references(&query)
+            .into_iter()
+            .filter(|table| is_replaced(&table.parts));
         let after_replaced: HashSet<usize> = replaced.map(|table| table.tokens.end).collect();
         let mut kept = Vec::with_capacity(query.len());
         for (index, token) in query.into_iter().enumerate() {

@@ -44,7 +44,9 @@ impl Options {
         let byte = || match value.as_bytes() {
             [byte] => Some(*byte),
             br"\t" => Some(b'\t'),
-            _ => u8::from_str_radix(value.strip_prefix(r"\u")?, 16).ok().filter(u8::is_ascii),
+            _ => u8::from_str_radix(value.strip_prefix(r"\u")?, 16)
+                .ok()
+                .filter(u8::is_ascii),
         };
         let flag = || value.to_lowercase().parse::<bool>().ok();
         match key.strip_prefix("csv.")? {
@@ -88,14 +90,25 @@ pub(super) fn parse(
 ) -> Result<Parsed, BadRow> {
     let rows = memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1;
     let sink = |(field, is_needed): (&Field, &bool)| {
-        if *is_needed { Sink::new(&field.data_type, options, rows) } else { Sink::Unread }
+        if *is_needed {
+            Sink::new(&field.data_type, options, rows)
+        } else {
+            Sink::Unread
+        }
     };
     let mut sinks: Vec<Sink> = fields.iter().zip(needed).map(sink).collect();
     let mut ends_field = [false; 256];
     [options.delimiter, b'\n', b'\r']
         .into_iter()
         .for_each(|byte| ends_field[usize::from(byte)] = true);
-    let mut reader = Reader { text, options, fields, ends_field, at: 0, line_breaks: 0 };
+    let mut reader = Reader {
+        text,
+        options,
+        fields,
+        ends_field,
+        at: 0,
+        line_breaks: 0,
+    };
     let mut lines = Vec::with_capacity(rows);
     while reader.at < text.len() {
         let (start, line) = (reader.at, reader.line_breaks);
@@ -117,7 +130,11 @@ pub(super) fn parse(
                     true => Fault::Unsure("a file with a quote that is never closed"),
                     false => Fault::Fails("a quote on this line is never closed".into()),
                 };
-                return Err(BadRow { at: start..start, fault, help: None });
+                return Err(BadRow {
+                    at: start..start,
+                    fault,
+                    help: None,
+                });
             }
             Stop::Bad(bad) if options.ignores_errors && matches!(bad.fault, Fault::Fails(_)) => {
                 reader.skip_line()
@@ -126,7 +143,12 @@ pub(super) fn parse(
         }
     }
     let columns = sinks.into_iter().map(Sink::finish).collect();
-    Ok(Parsed { columns, lines, consumed: reader.at, line_breaks: reader.line_breaks })
+    Ok(Parsed {
+        columns,
+        lines,
+        consumed: reader.at,
+        line_breaks: reader.line_breaks,
+    })
 }
 
 impl<'a> Reader<'a> {
@@ -152,8 +174,9 @@ impl<'a> Reader<'a> {
     }
 
     fn skip_comment(&mut self) -> bool {
-        let is_comment =
-            self.text[self.at..].trim_start_matches(' ').starts_with(['#', '\n', '\r']);
+        let is_comment = self.text[self.at..]
+            .trim_start_matches(' ')
+            .starts_with(['#', '\n', '\r']);
         if is_comment {
             self.skip_line();
         }
@@ -186,7 +209,10 @@ impl<'a> Reader<'a> {
         }
         // One delimiter may end the line.
         if !matches!(self.byte(self.at), b'\n' | b'\r') {
-            let problem = format!("this line has more than the table's {} columns", sinks.len());
+            let problem = format!(
+                "this line has more than the table's {} columns",
+                sinks.len()
+            );
             return Err(self.bad(
                 self.at - 1,
                 problem,
@@ -200,9 +226,15 @@ impl<'a> Reader<'a> {
     /// Flink counts the fields against the columns that the query uses, wherever those stand.
     #[cold]
     fn short_record(&self, sinks: &mut [Sink], found: usize, start: usize) -> Result<(), Stop> {
-        let used = sinks.iter().filter(|sink| !matches!(sink, Sink::Unread)).count();
+        let used = sinks
+            .iter()
+            .filter(|sink| !matches!(sink, Sink::Unread))
+            .count();
         if found < used && !self.options.ignores_errors {
-            let problem = format!("this line has {found} of the table's {} columns", sinks.len());
+            let problem = format!(
+                "this line has {found} of the table's {} columns",
+                sinks.len()
+            );
             let help = if start == self.at {
                 "delete the blank line"
             } else {
@@ -210,7 +242,9 @@ impl<'a> Reader<'a> {
             };
             return Err(self.bad(start, problem, help));
         }
-        sinks[found..].iter_mut().for_each(|sink| sink.push(Value::Null));
+        sinks[found..]
+            .iter_mut()
+            .for_each(|sink| sink.push(Value::Null));
         Ok(())
     }
 
@@ -225,7 +259,11 @@ impl<'a> Reader<'a> {
                     values.push_int(number);
                     end
                 }),
-            Sink::Timestamp { values, max_length, last_day } => {
+            Sink::Timestamp {
+                values,
+                max_length,
+                last_day,
+            } => {
                 let read = plain_timestamp(&self.text.as_bytes()[self.at..], last_day);
                 read.filter(|(_, length)| length <= max_length && self.ends_at(self.at + length))
                     .map(|(micros, length)| {
@@ -298,14 +336,21 @@ impl<'a> Reader<'a> {
             }
             Err(fault) => {
                 let (fault, help) = cell::explain(fault, &text, field);
-                return Err(Stop::Bad(Box::new(BadRow { at: start..self.at, fault, help })));
+                return Err(Stop::Bad(Box::new(BadRow {
+                    at: start..self.at,
+                    fault,
+                    help,
+                })));
             }
         }
         Ok(())
     }
 
     fn convert(&self, text: &str, data_type: &DataType) -> Result<Value, Fault> {
-        let parts = || text.split(&self.options.element_delimiter).filter(|_| !text.is_empty());
+        let parts = || {
+            text.split(&self.options.element_delimiter)
+                .filter(|_| !text.is_empty())
+        };
         let list = |values: Result<Arc<[Value]>, Fault>| {
             values
                 .map(Value::List)
@@ -328,7 +373,10 @@ impl<'a> Reader<'a> {
 
     fn field_text(&mut self) -> Result<Cow<'a, str>, Stop> {
         let (start, bytes) = (self.at, self.text.as_bytes());
-        let quote = self.options.quote.filter(|quote| self.byte(start) == *quote);
+        let quote = self
+            .options
+            .quote
+            .filter(|quote| self.byte(start) == *quote);
         if quote.is_none() && self.options.escape.is_none() {
             while !self.ends_at(self.at) {
                 self.at += 1;

@@ -12,8 +12,16 @@ use crate::value::{LastDay, Value};
 
 pub(super) enum Sink<'a> {
     Unread,
-    Number { values: Builder, scale: u8, max: i64 },
-    Timestamp { values: Builder, max_length: usize, last_day: LastDay },
+    Number {
+        values: Builder,
+        scale: u8,
+        max: i64,
+    },
+    Timestamp {
+        values: Builder,
+        max_length: usize,
+        last_day: LastDay,
+    },
     Text(Texts<'a>),
     Other(Builder),
 }
@@ -32,7 +40,9 @@ impl<'a> Texts<'a> {
     /// `field` is as it stands in `text`, with its quotes.
     #[inline]
     pub fn push_field(&mut self, text: &'a str, field: Range<usize>, options: &Options) {
-        let word = text.as_bytes()[field.start..].first_chunk().filter(|_| field.len() < 16);
+        let word = text.as_bytes()[field.start..]
+            .first_chunk()
+            .filter(|_| field.len() < 16);
         let short = word.map(|word| {
             u128::from_le_bytes(*word) & ((1 << (8 * field.len())) - 1)
                 | (field.len() as u128) << 120
@@ -51,7 +61,11 @@ impl<'a> Texts<'a> {
 #[inline(never)]
 fn decode(field: &str, options: &Options) -> Value {
     let value = |text: &str| {
-        if options.null.as_deref() == Some(text) { Value::Null } else { Value::text(text) }
+        if options.null.as_deref() == Some(text) {
+            Value::Null
+        } else {
+            Value::text(text)
+        }
     };
     match field.as_bytes().first() {
         Some(first) if Some(*first) == options.quote => {
@@ -70,18 +84,31 @@ impl Sink<'_> {
             .as_ref()
             .is_some_and(|null| null.bytes().any(|byte| byte.is_ascii_digit()));
         match *data_type {
-            _ if data_type.is_text() => {
-                Self::Text(Texts { codes: Vec::with_capacity(rows), ..Texts::default() })
-            }
+            _ if data_type.is_text() => Self::Text(Texts {
+                codes: Vec::with_capacity(rows),
+                ..Texts::default()
+            }),
             _ if is_in_numbers(options.delimiter) || null_is_a_number => Self::Other(values),
-            DataType::Int => Self::Number { values, scale: 0, max: i32::MAX.into() },
-            DataType::BigInt => Self::Number { values, scale: 0, max: i64::MAX },
-            DataType::Decimal(precision, scale) => {
-                Self::Number { values, scale, max: 10i64.pow(precision.min(18).into()) - 1 }
-            }
-            DataType::Timestamp(precision) => {
-                Self::Timestamp { values, max_length: 20 + usize::from(precision), last_day: None }
-            }
+            DataType::Int => Self::Number {
+                values,
+                scale: 0,
+                max: i32::MAX.into(),
+            },
+            DataType::BigInt => Self::Number {
+                values,
+                scale: 0,
+                max: i64::MAX,
+            },
+            DataType::Decimal(precision, scale) => Self::Number {
+                values,
+                scale,
+                max: 10i64.pow(precision.min(18).into()) - 1,
+            },
+            DataType::Timestamp(precision) => Self::Timestamp {
+                values,
+                max_length: 20 + usize::from(precision),
+                last_day: None,
+            },
             _ => Self::Other(values),
         }
     }
@@ -115,9 +142,10 @@ impl Sink<'_> {
             Self::Number { values, .. } | Self::Timestamp { values, .. } | Self::Other(values) => {
                 values.finish()
             }
-            Self::Text(Texts { codes, values, .. }) => {
-                Column::Coded { codes: Arc::new(codes), values: Arc::new(values) }
-            }
+            Self::Text(Texts { codes, values, .. }) => Column::Coded {
+                codes: Arc::new(codes),
+                values: Arc::new(values),
+            },
         }
     }
 }

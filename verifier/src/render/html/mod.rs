@@ -23,7 +23,13 @@ const WINDOWS_PER_ROW: usize = 12;
 /// more steps share it, so that its size does not follow the data.
 pub fn evaluation(steps: usize) -> Evaluation {
     let lines = (6000 / steps.max(1) as u64).clamp(20, 400);
-    Evaluation { watch: Watch { lines: 1..lines + 1, lineage: false }, ..Evaluation::default() }
+    Evaluation {
+        watch: Watch {
+            lines: 1..lines + 1,
+            lineage: false,
+        },
+        ..Evaluation::default()
+    }
 }
 
 /// Text for an element's content, with overlong lines cut.
@@ -50,8 +56,16 @@ fn timeline(name: &str, query: &Query, answer: &Answer) -> Option<Json> {
                 window.missed.as_ref().map(|missed| missed.0.line)
             ])
         };
-        let windows = journey.windows.iter().take(WINDOWS_PER_ROW).map(placement).collect_vec();
-        let key = journey.key.as_ref().map(|key| printable(&key[..key.floor_char_boundary(60)]));
+        let windows = journey
+            .windows
+            .iter()
+            .take(WINDOWS_PER_ROW)
+            .map(placement)
+            .collect_vec();
+        let key = journey
+            .key
+            .as_ref()
+            .map(|key| printable(&key[..key.floor_char_boundary(60)]));
         Some(json!([
             journey.line.line,
             journey.time? / MILLISECOND,
@@ -85,7 +99,14 @@ fn expected_rows(query: &Query, answer: &Answer) -> String {
                 .join("")
         )
     };
-    let header = cells("th", query.fields().iter().map(|field| field.name.clone()).collect());
+    let header = cells(
+        "th",
+        query
+            .fields()
+            .iter()
+            .map(|field| field.name.clone())
+            .collect(),
+    );
     let row = |row: Vec<oracle::Value>| {
         cells(
             "td",
@@ -95,7 +116,11 @@ fn expected_rows(query: &Query, answer: &Answer) -> String {
                 .collect(),
         )
     };
-    let rows = answer.outcomes[0].any_resolution().take(SHOWN_ROWS).map(row).collect_vec();
+    let rows = answer.outcomes[0]
+        .any_resolution()
+        .take(SHOWN_ROWS)
+        .map(row)
+        .collect_vec();
     format!(
         "<details><summary>The oracle’s first {}</summary><div class=\"scroll\" tabindex=\"0\"><table>{header}{}</table></div></details>",
         counted(rows.len(), "row"),
@@ -114,7 +139,11 @@ fn statement(output: &Output) -> Span {
 }
 
 fn badge(step: &StepResult) -> String {
-    format!("<span class=\"badge {0}\">{0}</span> {1}", step.verdict.name(), escape(&step.name))
+    format!(
+        "<span class=\"badge {0}\">{0}</span> {1}",
+        step.verdict.name(),
+        escape(&step.name)
+    )
 }
 
 fn findings(findings: &[Finding]) -> String {
@@ -138,11 +167,13 @@ pub fn page(title: &str, results: &Results, cases: &[Case]) -> String {
             badge(step),
             findings(&step.findings)
         );
-        let case =
-            cases.iter().find(|case| number < results.steps.len() && case.step.name == step.name);
+        let case = cases
+            .iter()
+            .find(|case| number < results.steps.len() && case.step.name == step.name);
         // Under `grade` the cases are the lab's, whose SQL would give the answer away.
-        for (output, prediction) in
-            case.into_iter().flat_map(|case| case.outputs().iter().zip(&case.predictions))
+        for (output, prediction) in case
+            .into_iter()
+            .flat_map(|case| case.outputs().iter().zip(&case.predictions))
         {
             if results.submission.is_none() {
                 let _ = write!(
@@ -151,14 +182,19 @@ pub fn page(title: &str, results: &Results, cases: &[Case]) -> String {
                     escape(&statement(output).masked())
                 );
             }
-            let Ok((query, answer)) = prediction.known() else { continue };
+            let Ok((query, answer)) = prediction.known() else {
+                continue;
+            };
             if case.is_some_and(|case| !case.secrets().is_empty()) {
                 sections += "<p class=\"hint\">This step sends a secret to Flink, so its rows are left out.</p>";
                 continue;
             }
             if let Some(timeline) = timeline(&output.name, query, answer) {
-                let _ =
-                    write!(sections, "<figure data-timelines=\"{}\"></figure>", timelines.len());
+                let _ = write!(
+                    sections,
+                    "<figure data-timelines=\"{}\"></figure>",
+                    timelines.len()
+                );
                 timelines.push(timeline);
             }
             sections += &expected_rows(query, answer);
