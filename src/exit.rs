@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use common::finding::Finding;
+use common::finding::{Code, Finding};
 use verifier::{Results, Verdict};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -24,7 +24,7 @@ impl Exit {
     pub fn of_finding(finding: &Finding) -> Self {
         match finding {
             _ if finding.is_bad_input => Self::Usage,
-            _ if oracle::cannot_judge(finding) || finding.code == "no-query" => Self::Unverified,
+            _ if oracle::cannot_judge(finding) || finding.code == Code::NoQuery => Self::Unverified,
             _ => Self::Failed,
         }
     }

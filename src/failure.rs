@@ -1,6 +1,6 @@
 //! Why a command stopped before it had verdicts to give.
 
-use common::finding::Finding;
+use common::finding::{Code, Finding};
 use verifier::Results;
 use verifier::render::terminal;
 
@@ -16,7 +16,7 @@ pub struct Failure {
 pub type Outcome<T = Exit> = Result<T, Failure>;
 
 pub fn usage(message: impl Into<String>) -> Finding {
-    Finding::bad_input("usage", message)
+    Finding::bad_input(Code::Usage, message)
 }
 
 impl Failure {
@@ -48,9 +48,9 @@ impl From<Finding> for Failure {
 impl From<flink_runner::Error> for Failure {
     fn from(error: flink_runner::Error) -> Self {
         let (exit, code) = if error.is_interrupt() {
-            (Exit::Interrupted, "interrupted")
+            (Exit::Interrupted, Code::Interrupted)
         } else {
-            (Exit::Environment, "environment")
+            (Exit::Environment, Code::Environment)
         };
         Self {
             exit,

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use common::builtin;
-use common::finding::Finding;
-use common::fixture::Fixtures;
-use common::lab::{Inputs, Lab};
+use common::finding::{Code, Finding};
 use common::scratch::Scratch;
+use lab::builtin;
+use lab::fixture::Fixtures;
+use lab::project::{Inputs, Lab};
 use oracle::Evaluation;
 use verifier::Reference;
 
@@ -35,7 +35,7 @@ impl Marking {
         let mut lab = Lab::load(folder.as_ref().map_or(lab, Scratch::path))?;
         if lab.steps.is_empty() {
             return Err(Finding::bad_input(
-                "no-steps",
+                Code::NoSteps,
                 format!("{} holds no steps", lab.folder.display()),
             ));
         }

@@ -1,7 +1,7 @@
 #![no_main]
 
 use common::source::SourceFile;
-use common::sql::{Variables, parse_script};
+use sql::{Variables, parse_script};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let mut variables = Variables::new([("X".into(), "1 + 'a'".into())].into());

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use common::fixture::Fixtures;
-use common::lab::Step;
-use common::program::{Feed, Program};
+use lab::fixture::Fixtures;
+use lab::project::Step;
+use lab::program::{Feed, Program};
 use common::source::SourceFile;
 use oracle::{Conditions, Evaluation};
 use verifier::Case;

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
-use crate::finding::Finding;
+use crate::finding::{Code, Finding};
 use crate::scratch::Scratch;
 
 /// Reads UTF-8 text without its byte-order mark.
@@ -16,7 +16,7 @@ pub fn read_text(path: &Path, max_bytes: u64) -> Result<String, Finding> {
             path.display(),
             max_bytes >> 20
         );
-        return Err(Finding::bad_input("too-large", message));
+        return Err(Finding::bad_input(Code::TooLarge, message));
     }
     let mut text = utf8(fs::read(path).map_err(unreadable)?, path)?;
     if text.starts_with('\u{feff}') {
@@ -26,7 +26,7 @@ pub fn read_text(path: &Path, max_bytes: u64) -> Result<String, Finding> {
 }
 
 /// The error names the line of `path` at which its `bytes` stop being text.
-pub(crate) fn utf8(bytes: Vec<u8>, path: &Path) -> Result<String, Finding> {
+pub fn utf8(bytes: Vec<u8>, path: &Path) -> Result<String, Finding> {
     String::from_utf8(bytes).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         Finding::not_utf8(path, memchr::memchr_iter(b'\n', valid).count() as u64 + 1)
@@ -58,7 +58,7 @@ pub fn refuse_binary(path: &Path) -> Result<(), Finding> {
         return Ok(());
     };
     let message = format!("{} is not text: it is {kind}", path.display());
-    Err(Finding::bad_input("bad-data", message)
+    Err(Finding::bad_input(Code::BadData, message)
         .at_line(path, 1)
         .help(*help))
 }
@@ -195,7 +195,7 @@ pub fn back_up(path: &Path) -> Result<Option<Finding>, Finding> {
         path.display(),
         backup.display()
     );
-    Ok(Some(Finding::note("backup", message)))
+    Ok(Some(Finding::note(Code::Backup, message)))
 }
 
 /// The first bytes of a plain file. None of a pipe or device, which must not be read from.
@@ -290,7 +290,7 @@ mod tests {
 
         let broken = write_atomically(&path, |_| Err(io::Error::other("the disk is full")));
 
-        assert_eq!(broken.unwrap_err().code, "unwritable");
+        assert_eq!(broken.unwrap_err().code, Code::Unwritable);
         assert_eq!(fs::read_to_string(&path).unwrap(), "whole");
         assert_eq!(folder.path().read_dir().unwrap().count(), 1);
     }

@@ -7,6 +7,7 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub use crate::code::Code;
 use crate::source::Span;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -20,7 +21,7 @@ pub enum Severity {
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct Finding {
     /// A stable name for the kind of finding.
-    pub code: &'static str,
+    pub code: Code,
     pub severity: Severity,
     pub message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -54,7 +55,7 @@ pub struct Excerpt {
 }
 
 impl Finding {
-    pub fn error(code: &'static str, message: impl Into<String>) -> Self {
+    pub fn error(code: Code, message: impl Into<String>) -> Self {
         Self {
             code,
             severity: Severity::Error,
@@ -66,21 +67,21 @@ impl Finding {
         }
     }
 
-    pub fn warning(code: &'static str, message: impl Into<String>) -> Self {
+    pub fn warning(code: Code, message: impl Into<String>) -> Self {
         Self {
             severity: Severity::Warning,
             ..Self::error(code, message)
         }
     }
 
-    pub fn note(code: &'static str, message: impl Into<String>) -> Self {
+    pub fn note(code: Code, message: impl Into<String>) -> Self {
         Self {
             severity: Severity::Note,
             ..Self::error(code, message)
         }
     }
 
-    pub fn bad_input(code: &'static str, message: impl Into<String>) -> Self {
+    pub fn bad_input(code: Code, message: impl Into<String>) -> Self {
         Self {
             is_bad_input: true,
             ..Self::error(code, message)
@@ -89,22 +90,25 @@ impl Finding {
 
     pub fn unreadable(path: &Path, error: &io::Error) -> Self {
         Self::bad_input(
-            "unreadable",
+            Code::Unreadable,
             format!("cannot read {}: {error}", path.display()),
         )
     }
 
     pub fn unwritable(path: &Path, error: &io::Error) -> Self {
         Self::bad_input(
-            "unwritable",
+            Code::Unwritable,
             format!("cannot write {}: {error}", path.display()),
         )
     }
 
     pub fn not_utf8(path: &Path, line: u64) -> Self {
-        Self::bad_input("not-utf8", format!("{} is not UTF-8 text", path.display()))
-            .at_line(path, line)
-            .help("save the file as UTF-8")
+        Self::bad_input(
+            Code::NotUtf8,
+            format!("{} is not UTF-8 text", path.display()),
+        )
+        .at_line(path, line)
+        .help("save the file as UTF-8")
     }
 
     pub fn at(self, span: &Span) -> Self {

@@ -37,7 +37,7 @@ impl SourceFile {
     }
 
     /// Where the values of secret options stand.
-    pub(crate) fn secret_ranges(&self) -> &[Range<usize>] {
+    pub fn secret_ranges(&self) -> &[Range<usize>] {
         self.secret_ranges
             .get_or_init(|| secrets::secret_ranges(&self.text))
     }

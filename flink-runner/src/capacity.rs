@@ -1,6 +1,6 @@
 //! How large an engine must be for the jobs that it is about to get.
 
-use common::job::Job;
+use lab::job::Job;
 
 /// From this much input on, Java's optimising compiler gains more time than it takes.
 const LARGE_BYTES: u64 = 24 << 20;

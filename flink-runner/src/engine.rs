@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use common::interrupt::Deferral;
-use common::job::Job;
 use common::tableau::{Cause, TableFacts};
+use lab::job::Job;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use common::interrupt::Deferral;
-use common::job::{Effect, Job, JobStatement};
 use common::scratch::Scratch;
+use lab::job::{Effect, Job, JobStatement};
 use tokio::runtime::Runtime;
 use tokio_util::sync::CancellationToken;
 

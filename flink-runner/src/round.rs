@@ -4,10 +4,10 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use common::job::Job;
 use common::tableau::{Cause, TableFacts};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
+use lab::job::Job;
 use tokio_util::sync::CancellationToken;
 
 use crate::engine::{Context, Engine, Ran};

@@ -1,11 +1,11 @@
 //! Rows for a subject's tables, with ties, NULLs and large sums.
 
-use common::sql::{DataType, Field};
 use common::tableau::NULL;
 use fastrand::Rng;
 use itertools::Itertools;
 use oracle::time::describe;
 use serde_json::Value as Json;
+use sql::{DataType, Field};
 
 use crate::subject::Subject;
 use crate::times::{self, Walk};

@@ -5,17 +5,17 @@ use std::sync::Arc;
 
 use common::files;
 use common::finding::Finding;
-use common::fixture::{Fixture, Fixtures};
-use common::lab::{MANIFEST, Step};
-use common::program::Program;
 use common::scratch::Scratch;
 use common::secrets::MASK;
 use common::source::SourceFile;
-use common::sql::{Column, ColumnKind, Kind, Variables, parse_script, render};
 use itertools::Itertools;
+use lab::fixture::{Fixture, Fixtures};
+use lab::program::Program;
+use lab::project::{MANIFEST, Step};
 use oracle::outline::{Outline, SourceOutline};
 use oracle::time::{MILLISECOND, SECOND, Zone};
 use oracle::{Conditions, Query, Window};
+use sql::{Column, ColumnKind, Kind, Variables, parse_script, render};
 
 use crate::data::Dataset;
 

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use common::finding::{Finding, Severity};
-use common::fixture::Fixtures;
-use common::program::Program;
+use common::finding::{Code, Finding, Severity};
 use common::scratch::Scratch;
 use flink_runner::{Event, Flink};
 use itertools::Itertools;
+use lab::fixture::Fixtures;
+use lab::program::Program;
 use oracle::{Conditions, Evaluation};
 use verifier::{Case, Saved, StepResult, Verdict};
 
@@ -91,7 +91,7 @@ impl Bench<'_> {
 
 fn judge(case: &Case, saved: Saved) -> Trial {
     let result = verifier::judge(case, Ok(&saved), None, None).result;
-    let has = |code: &str| result.findings.iter().any(|finding| finding.code == code);
+    let has = |code: Code| result.findings.iter().any(|finding| finding.code == code);
     let problems = || {
         case.predictions
             .iter()
@@ -102,13 +102,15 @@ fn judge(case: &Case, saved: Saved) -> Trial {
     let has_started = saved.text.contains("| op |") && !saved.text.contains("CompileException");
     let agreement = match result.verdict {
         Verdict::Pass | Verdict::Pinned => Agreement::Same,
-        _ if has("no-resources") => Agreement::Unverified,
-        _ if has("engine-bug") => Agreement::KnownBug,
-        _ if has("rejected") && expects_error => Agreement::BothFail,
-        _ if has("rejected") && !has_started => Agreement::Refused,
+        _ if has(Code::NoResources) => Agreement::Unverified,
+        _ if has(Code::EngineBug) => Agreement::KnownBug,
+        _ if has(Code::Rejected) && expects_error => Agreement::BothFail,
+        _ if has(Code::Rejected) && !has_started => Agreement::Refused,
         _ if expects_error => Agreement::Differs,
         Verdict::Unverified => Agreement::Unverified,
-        Verdict::Fail if (has("rejected") || has("timed-out")) && problems().next().is_some() => {
+        Verdict::Fail
+            if (has(Code::Rejected) || has(Code::TimedOut)) && problems().next().is_some() =>
+        {
             Agreement::Unverified
         }
         Verdict::Fail => Agreement::Differs,

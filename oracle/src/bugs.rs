@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use common::finding::Finding;
+use common::finding::{Code, Finding};
 use common::source::Span;
-use common::sql::DataType;
+use sql::DataType;
 
 use crate::conditions::Config;
 use crate::expr::Expr;
@@ -67,7 +67,7 @@ impl KnownBug {
         );
         Finding {
             help: self.workaround.map(str::to_owned),
-            ..Finding::error("engine-bug", message).at(&self.span)
+            ..Finding::error(Code::EngineBug, message).at(&self.span)
         }
     }
 

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use common::program::{LAB_DEFAULTS, Settings};
 use common::source::Span;
 use common::tableau::Mode;
+use lab::program::{LAB_DEFAULTS, Settings};
 
 use crate::problem::{Result, invalid, not_determined, unsupported};
 use crate::time::{DAY, HOUR, MILLISECOND, MINUTE, SECOND, Zone};

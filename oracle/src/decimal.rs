@@ -2,7 +2,7 @@
 
 use bigdecimal::num_bigint::BigInt;
 use bigdecimal::{Signed, ToPrimitive};
-use common::sql::DataType;
+use sql::DataType;
 
 use crate::types;
 use crate::value::Value;

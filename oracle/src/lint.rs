@@ -1,6 +1,6 @@
 //! Mistakes that a plan shows without any data.
 
-use common::finding::Finding;
+use common::finding::{Code, Finding};
 use common::source::Span;
 
 use crate::aggregate::Aggregator;
@@ -72,7 +72,7 @@ fn intervals_span(window: &Window) -> Span {
 fn swapped(window: &Window) -> Finding {
     let (name, part) = (window.kind.name(), window.kind.parameters()[0]);
     let (slice, size) = (describe_length(window.slice), describe_length(window.size));
-    Finding::error("arguments-swapped", format!("{name} takes the {part} first and then the size, so this is a {part} of {slice} and a size of {size}"))
+    Finding::error(Code::ArgumentsSwapped, format!("{name} takes the {part} first and then the size, so this is a {part} of {slice} and a size of {size}"))
         .at(&intervals_span(window))
         .help(format!("swap them: {}, {}", window.intervals[1].text(), window.intervals[0].text()))
 }
@@ -93,12 +93,12 @@ fn window_refusal(window: &Window, query: &Query) -> Option<Finding> {
         let name = window.kind.name();
         let message =
             format!("Flink 1 needs TABLE(…) around a window function: write FROM TABLE({name}(…))");
-        return Some(Finding::error("version-syntax", message).at(&window.span));
+        return Some(Finding::error(Code::VersionSyntax, message).at(&window.span));
     }
     match window.kind {
         WindowKind::Tumble if window.offset.abs() >= window.size => Some(
             Finding::error(
-                "offset-not-size",
+                Code::OffsetNotSize,
                 "TUMBLE's second interval is an offset, which must be smaller than the size",
             )
             .at(&window.intervals[1])
@@ -116,7 +116,7 @@ fn window_lint(window: &Window) -> Option<Finding> {
     match window.kind {
         WindowKind::Hop if window.slice > window.size => Some(Finding { severity: common::finding::Severity::Warning, ..swapped(window) }),
         WindowKind::Tumble if window.offset > 0 && window.size % window.offset == 0 => Some(
-            Finding::warning("offset-not-size", format!("TUMBLE's second interval is an offset: it moves every window by {}, and none overlap", describe_length(window.offset)))
+            Finding::warning(Code::OffsetNotSize, format!("TUMBLE's second interval is an offset: it moves every window by {}, and none overlap", describe_length(window.offset)))
                 .at(&window.intervals[1])
                 .help("if a slide was meant, use HOP"),
         ),
@@ -158,7 +158,7 @@ fn aggregate_lint(node: &Aggregate) -> Option<Finding> {
             .filter(|_| matches!(node.input.node, Node::Window(_) | Node::Filter(..)))?;
         let name = key.span.text();
         return Some(
-            Finding::warning("not-partitioned", format!("the sessions are not formed for each `{name}`: rows of any `{name}` keep one session open"))
+            Finding::warning(Code::NotPartitioned, format!("the sessions are not formed for each `{name}`: rows of any `{name}` keep one session open"))
                 .at(&session.window.span)
                 .help(format!("add `PARTITION BY {name}` after the table")),
         );
@@ -178,7 +178,7 @@ fn aggregate_lint(node: &Aggregate) -> Option<Finding> {
         return Some(overlap(window, &call.span));
     }
     rows?;
-    let mut finding = Finding::warning("group-by-lacks-window", format!("GROUP BY leaves out {missing}, so this is no window aggregate: it updates its result for ever"))
+    let mut finding = Finding::warning(Code::GroupByLacksWindow, format!("GROUP BY leaves out {missing}, so this is no window aggregate: it updates its result for ever"))
         .at(&node.span)
         .help("group by window_start and window_end");
     if adds_up.is_some() && window.copies() > 1 && !by_end {
@@ -196,7 +196,7 @@ fn overlap(window: &Window, span: &Span) -> Finding {
         window.kind.name(),
         window.copies()
     );
-    Finding::warning("overlapping-sum", message)
+    Finding::warning(Code::OverlappingSum, message)
         .at(span)
         .help("add up TUMBLE windows, or the rows themselves")
 }
@@ -206,7 +206,7 @@ fn rank_lint(node: &Rank) -> Option<Finding> {
     let (_, missing) = window_left_out(&node.input, &node.partition)
         .filter(|_| node.span.range != node.limit_span.range)?;
     Some(
-        Finding::warning("partition-lacks-window", format!("PARTITION BY leaves out {missing}, so this is no window Top-N: it takes rows back as better ones arrive"))
+        Finding::warning(Code::PartitionLacksWindow, format!("PARTITION BY leaves out {missing}, so this is no window Top-N: it takes rows back as better ones arrive"))
             .at(&node.span)
             .help("write PARTITION BY window_start, window_end"),
     )
@@ -234,7 +234,7 @@ fn session_filter_lint(input: &Plan, condition: &Expr) -> Option<Finding> {
         .into_iter()
         .find(splits_sessions)?;
     Some(
-        Finding::warning("plan-dependent", "Flink applies a WHERE above SESSION before or after it forms the sessions, depending on the rest of the query")
+        Finding::warning(Code::PlanDependent, "Flink applies a WHERE above SESSION before or after it forms the sessions, depending on the rest of the query")
             .at(&part.span)
             .help("to filter before, put the WHERE in a view and give that view to SESSION"),
     )

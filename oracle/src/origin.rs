@@ -4,8 +4,8 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use common::fixture::CleanFile;
 use itertools::Itertools;
+use lab::fixture::CleanFile;
 
 use crate::value::Value;
 

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use common::source::Span;
-use common::sql::{DataType, Field};
 use itertools::Itertools;
+use sql::{DataType, Field};
 
 use crate::expr::{Expr, Kind};
 use crate::plan::{Node, Plan};

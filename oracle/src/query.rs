@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use common::finding::{Finding, Severity};
-use common::program::{Catalog, Namespace, Output, Settings};
 use common::source::{SourceFile, Span};
-use common::sql::{DataType, Field, Token, span_of, tokenize};
 use common::tableau::Mode;
+use lab::program::{Catalog, Namespace, Output, Settings};
+use sql::{DataType, Field, Token, span_of, tokenize};
 
 use crate::answer::Rows;
 use crate::bind::{Bound, bind, known_columns};
@@ -59,7 +59,7 @@ impl Query {
                 ..token
             })
             .collect();
-        let [statement] = common::sql::split_statements(&tokens)?[..] else {
+        let [statement] = sql::split_statements(&tokens)?[..] else {
             return Err(crate::problem::invalid("this must be one query", span));
         };
         let config = Config {

@@ -1,6 +1,6 @@
 //! Flink's rules for the type of a result.
 
-use common::sql::DataType::{self, *};
+use sql::DataType::{self, *};
 
 const MAX_PRECISION: u8 = 38;
 

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use common::fixture::Fixtures;
-use common::lab::Step;
-use common::program::Program;
 use common::source::SourceFile;
 use flink_lab_oracle::time::{SECOND, describe};
 use flink_lab_oracle::{Conditions, Evaluation, Query, evaluate};
+use lab::fixture::Fixtures;
+use lab::program::Program;
+use lab::project::Step;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 

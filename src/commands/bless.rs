@@ -1,7 +1,7 @@
 //! `flink-lab bless`.
 
 use clap::Args;
-use common::fixture::Fixtures;
+use lab::fixture::Fixtures;
 use verifier::{Blessing, Results};
 
 use super::verify::Verify;

@@ -1,7 +1,7 @@
 //! `flink-lab check`.
 
 use clap::Args;
-use common::fixture::Fixtures;
+use lab::fixture::Fixtures;
 use verifier::Results;
 
 use crate::failure::Outcome;

@@ -3,9 +3,9 @@
 use std::io::{self, BufWriter, Write};
 
 use clap::Args;
-use common::fixture::Fixtures;
 use common::secrets::Secrets;
 use common::tableau::{Layout, Op, PREDICTED};
+use lab::fixture::Fixtures;
 use oracle::{Answer, Evaluation, Query, Value};
 use rayon::prelude::*;
 use verifier::render::terminal;

@@ -2,8 +2,8 @@
 
 use clap::Args;
 use common::finding::{Finding, counted};
-use common::fixture::Fixtures;
 use itertools::Itertools;
+use lab::fixture::Fixtures;
 use oracle::{Answer, Evaluation, Query, Value, Watch};
 use verifier::render::{printable, terminal};
 

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use common::builtin;
 use common::files::Destination;
-use common::lab::{MANIFEST, Manifest};
 use common::source::SourceFile;
 use itertools::Itertools;
+use lab::builtin;
+use lab::project::{MANIFEST, Manifest};
 use rayon::prelude::*;
 use verifier::Results;
 

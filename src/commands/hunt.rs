@@ -7,16 +7,16 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 use common::finding::{Finding, counted};
-use common::fingerprint::Fingerprints;
-use common::fixture::Fixtures;
-use common::lab::{Lab, Step};
-use common::program::Program;
-use common::provenance::Provenance;
 use common::source::SourceFile;
 use fastrand::Rng;
 use flink_runner::{Flink, Progress, Workload};
 use hunter::{Agreement, Bench, Dataset, Subject, Trial};
 use itertools::Itertools;
+use lab::fingerprint::Fingerprints;
+use lab::fixture::Fixtures;
+use lab::program::Program;
+use lab::project::{Lab, Step};
+use lab::provenance::Provenance;
 use verifier::render::terminal;
 
 use crate::console::{self, Spinner};

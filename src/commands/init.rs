@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use common::builtin;
+use lab::builtin;
 
 use crate::console;
 use crate::failure::{Outcome, usage};

@@ -6,15 +6,15 @@ use std::path::Path;
 use std::time::Duration;
 
 use clap::Args;
-use common::builtin;
 use common::finding::{Finding, counted};
-use common::fingerprint::{Fingerprint, Fingerprints};
-use common::fixture::Fixtures;
-use common::job::Job;
-use common::provenance::Provenance;
 use common::secrets::Secrets;
 use flink_runner::{Event, Flink, Progress, Spec, Transcript, Workload};
 use itertools::Itertools;
+use lab::builtin;
+use lab::fingerprint::{Fingerprint, Fingerprints};
+use lab::fixture::Fixtures;
+use lab::job::Job;
+use lab::provenance::Provenance;
 use verifier::output_path;
 
 use super::verify::Verify;

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use common::builtin;
 use common::finding::Finding;
-use common::fixture::Fixtures;
-use common::lab::Lab;
+use lab::builtin;
+use lab::fixture::Fixtures;
+use lab::project::Lab;
 use verifier::Case;
 
 use crate::failure::Outcome;

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use common::builtin;
 use common::finding::counted;
 use common::scratch::Scratch;
 use flink_runner::warm::{self, Record, State};
 use flink_runner::{Kind, Spec};
+use lab::builtin;
 
 use crate::console::{self, Spinner};
 use crate::failure::{Outcome, usage};
@@ -134,7 +134,7 @@ impl Shell {
             [".", builtin::NAME]
                 .map(PathBuf::from)
                 .into_iter()
-                .find(|folder| common::lab::Lab::exists_in(folder))
+                .find(|folder| lab::project::Lab::exists_in(folder))
         };
         let labs =
             std::iter::once(solved.path().to_owned()).chain(self.folder.clone().or_else(here));

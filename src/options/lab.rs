@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use common::builtin;
-use common::finding::Finding;
-use common::fixture::Fixtures;
-use common::lab::{Inputs, Lab, Step};
+use common::finding::{Code, Finding};
 use globset::{Glob, GlobMatcher};
 use itertools::Itertools;
+use lab::builtin;
+use lab::fixture::Fixtures;
+use lab::project::{Inputs, Lab, Step};
 use verifier::Case;
 
 use crate::failure::{Outcome, usage};
@@ -169,7 +169,7 @@ impl LabOptions {
         let mut lab = Lab::load(self.folder())?;
         if lab.steps.is_empty() {
             return Err(Finding::bad_input(
-                "no-steps",
+                Code::NoSteps,
                 format!(
                     "{} holds no steps",
                     Path::new(".").join(self.folder()).display()

@@ -4,8 +4,8 @@
 use std::path::Path;
 
 use common::files::{self, Destination};
-use common::finding::Finding;
-use common::lab::Inputs;
+use common::finding::{Code, Finding};
+use lab::project::Inputs;
 use verifier::render::{class, html, junit};
 use verifier::{Case, Results};
 
@@ -95,14 +95,14 @@ impl Reports<'_> {
     pub fn around(&self, command: impl FnOnce() -> Outcome) -> Outcome {
         for report in self.0.iter().filter(|report| report.is_earlier()) {
             report.write_failure(Finding::error(
-                "interrupted",
+                Code::Interrupted,
                 "this run has not come to its end",
             ));
         }
 
         command().inspect_err(|failure| {
             // The lab may not have opened, so any other file could be one of its own.
-            let is_refusal = failure.finding().code == "unwritable";
+            let is_refusal = failure.finding().code == Code::Unwritable;
             let is_free = |report: &&Report| match Destination::of(report.path) {
                 Destination::File(target) => {
                     report.is_earlier() || !(target.exists() || is_refusal)
@@ -124,7 +124,7 @@ impl Reports<'_> {
             if inputs.may_hold(report.path) && !report.is_earlier() {
                 let message =
                     format!("{path} may be one of the lab's data files, and is not replaced");
-                return Err(Finding::bad_input("unwritable", message)
+                return Err(Finding::bad_input(Code::Unwritable, message)
                     .help("delete it, or write to another path"));
             }
 

@@ -1,9 +1,9 @@
 //! The oracle against what real Flink printed.
 
-use common::fixture::Fixtures;
-use common::lab::Lab;
 use common::tableau::{Entry, Layout, Op, Table, read_transcript};
 use itertools::Itertools;
+use lab::fixture::Fixtures;
+use lab::project::Lab;
 use oracle::{Conditions, Evaluation};
 use verifier::{Case, Saved, Verdict};
 

@@ -31,7 +31,7 @@ fn the_solved_lab_gets_full_marks_and_stays_as_it_was() {
 #[test]
 fn each_mistake_is_named_from_the_sql_and_from_the_output_alone() {
     let mistakes = Folder::copy_of("tests/conformance/mistakes");
-    let names: Vec<String> = common::lab::Lab::load(&mistakes.path(""))
+    let names: Vec<String> = lab::project::Lab::load(&mistakes.path(""))
         .unwrap()
         .steps
         .into_iter()
@@ -124,7 +124,7 @@ fn an_exercise_with_a_seed_is_marked_against_its_own_orders() {
             && !folder.read("work/hop.sql").contains("SELECT")
     );
     folder.run("verify work").exits(1).says("0 of 8");
-    common::builtin::step_names().for_each(|step| folder.save_expected(&format!("solved/{step}")));
+    lab::builtin::step_names().for_each(|step| folder.save_expected(&format!("solved/{step}")));
     folder.run("verify solved").exits(0);
     folder.remove("solved/lab.toml");
     folder.copy_in(&folder.path("solved"), "work");

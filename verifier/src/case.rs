@@ -1,11 +1,11 @@
 //! A step, its program, and what the oracle expects of it.
 
 use common::finding::Finding;
-use common::fixture::Fixtures;
-use common::job::Job;
-use common::lab::Step;
-use common::program::{Output, Program};
 use common::secrets::{Placeholders, Secrets};
+use lab::fixture::Fixtures;
+use lab::job::Job;
+use lab::program::{Output, Program};
+use lab::project::Step;
 use oracle::{Answer, Conditions, Evaluation, Query};
 
 use crate::compare::hides_text;

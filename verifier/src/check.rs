@@ -1,6 +1,6 @@
 //! Mistakes that show before anything runs.
 
-use common::finding::{Finding, Severity};
+use common::finding::{Code, Finding, Severity};
 
 use crate::case::Case;
 use crate::judge::no_query;
@@ -31,7 +31,7 @@ pub fn check(case: &Case) -> StepResult {
     for finding in findings.into_iter().filter(|_| !is_meant_to_fail) {
         let verdict = match finding.severity {
             Severity::Error => Verdict::Fail,
-            _ if oracle::cannot_judge(&finding) || finding.code == "no-query" => {
+            _ if oracle::cannot_judge(&finding) || finding.code == Code::NoQuery => {
                 Verdict::Unverified
             }
             _ => Verdict::Pass,

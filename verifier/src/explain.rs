@@ -17,7 +17,7 @@ fn quote(lines: &[SourceLine]) -> Vec<String> {
     use std::io::BufRead;
     let mut quoted = Vec::new();
     for (file, lines) in &lines.iter().sorted().dedup().chunk_by(|place| &place.file) {
-        let Ok(mut input) = common::sheet::open_text(file) else {
+        let Ok(mut input) = lab::sheet::open_text(file) else {
             continue;
         };
         let mut next = 1;

@@ -4,12 +4,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use common::files;
-use common::finding::Finding;
-use common::lab::{Lab, NamedSql};
+use common::finding::{Code, Finding};
 use common::source::SourceFile;
-use common::sql::{DataType, Field, tokenize};
+use lab::project::{Lab, NamedSql};
 use oracle::{Evaluation, Query, Relation, Rows, Value};
 use serde_json::{Map, Value as Json};
+use sql::{DataType, Field, tokenize};
 
 use crate::case::is_result_of;
 use crate::seen::Seen;
@@ -34,13 +34,13 @@ pub(crate) fn relation(name: String, seen: Seen) -> Relation {
     }
 }
 
-fn words(entry: &NamedSql) -> Vec<common::sql::Token> {
+fn words(entry: &NamedSql) -> Vec<sql::Token> {
     tokenize(&SourceFile::new("", entry.sql.as_str())).unwrap_or_default()
 }
 
 /// Whether `entry` reads a result of this step.
 pub(crate) fn reads(entry: &NamedSql, step: &str) -> bool {
-    common::program::table_names(&words(entry))
+    lab::program::table_names(&words(entry))
         .iter()
         .any(|table| is_result_of(table, step))
 }
@@ -59,7 +59,7 @@ pub(crate) fn evaluate(
             field.data_type.clone(),
         )),
         _ => Err(Finding::error(
-            "manifest",
+            Code::Manifest,
             "this must give one value: one column, at most one row, and no tie",
         )
         .at(&entry.span)),
@@ -181,14 +181,14 @@ impl Evidence {
                     if value.is_null() { "NULL" } else { "false" }
                 );
                 result.fail(
-                    Finding::error("check-failed", message)
+                    Finding::error(Code::CheckFailed, message)
                         .at(&entry.span)
                         .details(used.collect()),
                 );
             }
             Ok(_) => result.fail(
                 Finding::bad_input(
-                    "manifest",
+                    Code::Manifest,
                     "a check must be a condition, such as `orders > 0`",
                 )
                 .at(&entry.span),

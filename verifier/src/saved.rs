@@ -4,10 +4,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use common::files;
-use common::finding::Finding;
-use common::provenance::Provenance;
+use common::finding::{Code, Finding};
 use common::secrets::Secrets;
 use common::tableau::{ExactCell, TableFacts, write_without_secrets};
+use lab::provenance::Provenance;
 use oracle::Conditions;
 
 const MAX_BYTES: u64 = 8 << 30;
@@ -29,7 +29,7 @@ impl Saved {
     pub fn read(path: PathBuf) -> Result<Self, Finding> {
         if !path.exists() {
             return Err(Finding::error(
-                "missing-output",
+                Code::MissingOutput,
                 format!("there is no {}", path.display()),
             )
             .help("`flink-lab run-all` writes it"));
@@ -40,7 +40,7 @@ impl Saved {
             ..finding
         })?;
         let damaged = |problem: String, line: usize| {
-            Finding::error("truncated", problem).at_line(&path, line as u64)
+            Finding::error(Code::Truncated, problem).at_line(&path, line as u64)
         };
 
         let provenance = Provenance::parse(&text).map_err(|problem| damaged(problem, 1))?;

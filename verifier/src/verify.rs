@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use common::finding::Finding;
-use common::fingerprint::Fingerprints;
-use common::lab::{Inputs, Lab};
-use common::provenance::Provenance;
+use common::finding::{Code, Finding};
+use lab::fingerprint::Fingerprints;
+use lab::project::{Inputs, Lab};
+use lab::provenance::Provenance;
 use oracle::Evaluation;
 use rayon::prelude::*;
 
@@ -120,7 +120,7 @@ pub fn verify(lab: &Lab, cases: &[Case], mut judged: Vec<Judged>, folder: &Path)
     }
     if !skipped.is_empty() {
         results.findings.push(Finding::note(
-            "skipped",
+            Code::Skipped,
             format!(
                 "left out, for a step that did not pass or was not chosen: {}",
                 skipped.join(", ")

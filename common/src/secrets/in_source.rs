@@ -53,7 +53,7 @@ static PARAMETERS: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// In the order of the text, and none inside another.
-pub(crate) fn secret_ranges(text: &str) -> Vec<Range<usize>> {
+pub fn secret_ranges(text: &str) -> Vec<Range<usize>> {
     let mut ranges = Vec::new();
 
     // Most files have none, and are then spared the time that the patterns take to compile.
@@ -111,7 +111,7 @@ fn secret_parameters(text: &str, list: Range<usize>) -> Vec<Range<usize>> {
 }
 
 /// `text[range]` with each secret masked. Its line breaks stay, so that lines keep their numbers.
-pub(crate) fn mask(text: &str, secrets: &[Range<usize>], range: Range<usize>) -> String {
+pub fn mask(text: &str, secrets: &[Range<usize>], range: Range<usize>) -> String {
     let mut masked = String::new();
     let mut at = range.start;
 
@@ -135,7 +135,7 @@ fn is_one_variable(value: &str) -> bool {
     let name = value
         .strip_prefix("${")
         .and_then(|rest| rest.strip_suffix('}'));
-    name.is_some_and(crate::sql::is_variable_name)
+    name.is_some_and(super::is_variable_name)
 }
 
 #[cfg(test)]

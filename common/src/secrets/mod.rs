@@ -3,7 +3,7 @@
 mod in_source;
 mod values;
 
-pub(crate) use in_source::{mask, secret_ranges};
+pub use in_source::{mask, secret_ranges};
 pub use values::{Placeholders, Secrets};
 
 /// What Flink shows in place of a sensitive value.
@@ -28,7 +28,7 @@ pub const SENSITIVE_KEYS: [&str; 13] = [
 ];
 
 /// Whether a variable's name says that it holds a secret, as `DB_PASS` and `apiToken` do.
-pub(crate) fn is_secret_name(name: &str) -> bool {
+pub fn is_secret_name(name: &str) -> bool {
     const WORDS: [&str; 10] = [
         "auth",
         "credential",
@@ -72,6 +72,13 @@ pub(crate) fn is_secret_name(name: &str) -> bool {
         .iter()
         .any(|key| name.contains(&key.replace('.', "-")))
         || name.split('-').any(|word| WORDS.contains(&word))
+}
+
+pub fn is_variable_name(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '.' | '-'))
 }
 
 #[cfg(test)]

@@ -13,14 +13,14 @@ const SHORT: usize = 4;
 #[derive(Debug, Clone, Default)]
 pub struct Secrets {
     /// From the environment, by name.
-    pub(crate) variables: BTreeMap<String, String>,
+    pub variables: BTreeMap<String, String>,
     /// The values of secret options.
-    pub(crate) options: BTreeSet<String>,
+    pub options: BTreeSet<String>,
 }
 
 /// What stands in saved cells for the values of variables, each with its value.
 #[derive(Debug, Clone, Default)]
-pub struct Placeholders(pub(crate) Vec<(String, String)>);
+pub struct Placeholders(pub Vec<(String, String)>);
 
 impl Placeholders {
     pub fn is_empty(&self) -> bool {

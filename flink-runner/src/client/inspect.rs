@@ -3,8 +3,8 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use common::job::quote_identifier;
 use common::tableau::{Entry, ExactCell, NULL, Op, Table, TableFacts, is_hidden, read_transcript};
+use sql::quote_identifier;
 
 const VIEW: &str = "`flink-lab columns`";
 /// Put before each text, so that its spaces no longer look like padding.

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use async_trait::async_trait;
-use common::job::Job;
 use common::scratch::Scratch;
+use lab::job::Job;
 pub(crate) use session::{Launcher, Pool, Session};
 use tokio::io::BufReader;
 use tokio_util::sync::CancellationToken;
@@ -123,7 +123,7 @@ impl LocalClient {
             .map_or_else(|| local.chain(memory).collect(), Cluster::settings);
         let config: String = settings
             .iter()
-            .map(|(key, value)| format!("{key}: {}\n", common::job::quote_literal(value)))
+            .map(|(key, value)| format!("{key}: {}\n", sql::quote_literal(value)))
             .collect();
         std::fs::write(folder.path().join("config.yaml"), config)
             .cannot("write Flink's settings")?;

@@ -3,10 +3,11 @@
 use std::path::Path;
 use std::pin::Pin;
 
-use common::job::{Effect, Job, JobStatement, quote_literal};
 use common::source::SourceFile;
-use common::sql::{TokenKind, render, tokenize};
 use common::tableau::{Cause, Entry, TableFacts, display_width, read_transcript};
+use lab::job::{Effect, Job, JobStatement};
+use sql::quote_literal;
+use sql::{TokenKind, render, tokenize};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncWrite, AsyncWriteExt};
 
 use super::inspect;

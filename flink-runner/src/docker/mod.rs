@@ -12,9 +12,9 @@ use bollard::models::{
     ContainerCreateBody, HostConfig, NetworkCreateRequest, PortBinding, VolumeCreateRequest,
 };
 use bollard::{Docker, query_parameters as query};
-use common::job::Job;
 use common::tableau::Cause;
 use futures_util::TryStreamExt;
+use lab::job::Job;
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 

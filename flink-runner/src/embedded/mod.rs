@@ -8,13 +8,13 @@ mod protocol;
 use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
-use common::fixture::Fixtures;
-use common::job::{Job, JobStatement};
-use common::lab::Lab;
-use common::program::Program;
 use install::Installation;
 pub(crate) use java::{Java, module_flags, speed_flags};
 use jvm::Jvm;
+use lab::fixture::Fixtures;
+use lab::job::{Job, JobStatement};
+use lab::program::Program;
+use lab::project::Lab;
 use tokio_util::sync::CancellationToken;
 
 use crate::capacity::{MAX_WIDTH, Workload};
@@ -129,8 +129,8 @@ impl Embedded {
 
 /// The built-in lab's jobs, spelled so that every version runs them, with their data in `folder`.
 pub(crate) fn practice_jobs(folder: &Path) -> Result<Vec<Job>> {
-    common::builtin::write(folder, None)?;
-    let job = |step: &common::lab::Step| {
+    lab::builtin::write(folder, None)?;
+    let job = |step: &lab::project::Step| {
         let text = std::fs::read_to_string(&step.script).cannot("read the built-in lab")?;
         let wrap = |line: &str| match line
             .split_once("FROM ")

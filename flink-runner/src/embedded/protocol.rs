@@ -9,10 +9,10 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::Path;
 
-use common::job::{Effect, Job};
 use common::tableau::{
     Cause, ExactCell, Layout, Mode, NULL, Op, TableFacts, is_hidden, write_error,
 };
+use lab::job::{Effect, Job};
 
 use crate::engine::{Ran, file_url};
 

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use common::job::Job;
 use futures_util::FutureExt;
+use lab::job::Job;
 use server::News;
 pub use server::serve;
 use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use common::job::Job;
+use lab::job::Job;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncWrite, AsyncWriteExt, BufReader};

@@ -1,6 +1,6 @@
 //! Floating-point aggregates, whose last digits depend on the order of their rows.
 
-use common::sql::DataType;
+use sql::DataType;
 
 use super::{AggregateCall, Aggregator};
 use crate::value::Value;

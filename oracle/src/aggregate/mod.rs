@@ -3,10 +3,10 @@
 mod floating;
 
 use common::source::Span;
-use common::sql::DataType;
 use floating::{FloatingSum, Spread};
 use hashbrown::HashSet;
 use itertools::Itertools;
+use sql::DataType;
 
 use crate::decimal::{self, Exact};
 use crate::expr::Expr;

@@ -1,7 +1,7 @@
 //! Calls by name: scalar functions, aggregates and `ROW_NUMBER`.
 
 use common::source::Span;
-use common::sql::DataType;
+use sql::DataType;
 use sqlparser::ast::{self, FunctionArg, FunctionArgExpr, FunctionArguments};
 
 use super::Binder;

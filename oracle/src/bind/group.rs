@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use common::source::Span;
-use common::sql::DataType;
 use itertools::Itertools;
+use sql::DataType;
 use sqlparser::ast::{self, Spanned};
 
 use super::Binder;

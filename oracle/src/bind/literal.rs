@@ -1,7 +1,7 @@
 //! Numbers, times and intervals as SQL writes them.
 
 use common::source::Span;
-use common::sql::DataType;
+use sql::DataType;
 use sqlparser::ast;
 
 use crate::expr::Expr;

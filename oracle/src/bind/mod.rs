@@ -15,9 +15,9 @@ mod window;
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
-use common::program::{Catalog, Namespace};
 use common::source::Span;
-use common::sql::Token;
+use lab::program::{Catalog, Namespace};
+use sql::Token;
 use sqlparser::ast::{self, SetExpr, SetOperator, SetQuantifier};
 use syntax::Syntax;
 

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use common::source::Span;
-use common::sql::DataType;
+use sql::DataType;
 use sqlparser::ast::{self, BinaryOperator, CeilFloorKind, InTarget, UnaryOperator};
 
 use super::group::Grouping;

@@ -1,7 +1,7 @@
 //! The columns that an expression can name.
 
 use common::source::Span;
-use common::sql::DataType;
+use sql::DataType;
 
 use crate::expr::Expr;
 use crate::functions;

@@ -136,7 +136,7 @@ impl Binder<'_> {
                         Expr::new(
                             Kind::Or,
                             vec![equal, unknown],
-                            common::sql::DataType::Boolean,
+                            sql::DataType::Boolean,
                             &span,
                         )
                     }

@@ -1,7 +1,7 @@
 //! Parses a query's tokens, and finds where its parts were written.
 
 use common::source::Span;
-use common::sql::{Token, TokenKind, span_of};
+use sql::{Token, TokenKind, span_of};
 use sqlparser::ast::{self, Spanned};
 use sqlparser::dialect::Dialect;
 use sqlparser::keywords::Keyword;
@@ -96,7 +96,7 @@ impl Syntax<'_> {
             ))
         });
         let mut parser = Parser::new(&Flink)
-            .with_recursion_limit(common::sql::MAX_NESTING * 4)
+            .with_recursion_limit(sql::MAX_NESTING * 4)
             .with_tokens_with_locations(tokens.collect::<Result<_>>()?);
         let column = match parse(&mut parser) {
             Ok(parsed) if parser.peek_token().token == tokenizer::Token::EOF => return Ok(parsed),

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use common::program::{Relation, Table};
 use common::source::Span;
-use common::sql::{ColumnKind, DataType, Token};
+use lab::program::{Relation, Table};
+use sql::{ColumnKind, DataType, Token};
 
 use super::scope::Scope;
 use super::syntax::Syntax;

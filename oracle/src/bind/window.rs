@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use common::finding::Finding;
+use common::finding::{Code, Finding};
 use common::source::Span;
-use common::sql::DataType;
+use sql::DataType;
 use sqlparser::ast;
 
 use super::Binder;
@@ -156,7 +156,7 @@ impl Binder<'_> {
         }
         if self.is_streaming() && !input.role_of(time).is_event_time() {
             let name = time.span.text();
-            return Err(Finding::error("no-watermark", format!("`{name}` is not a time attribute: it carries no watermark"))
+            return Err(Finding::error(Code::NoWatermark, format!("`{name}` is not a time attribute: it carries no watermark"))
                 .at(&time.span)
                 .help(format!("declare `WATERMARK FOR {name} AS {name} - INTERVAL '1' SECOND` in the table, and pass the column on unchanged")));
         }
@@ -216,7 +216,7 @@ impl Binder<'_> {
                 "each row would enter {} windows, and the limit is {MAX_COPIES}",
                 window.copies()
             );
-            return Err(Finding::bad_input("too-large", message).at(span));
+            return Err(Finding::bad_input(Code::TooLarge, message).at(span));
         }
         Ok(window)
     }

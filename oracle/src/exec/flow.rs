@@ -1,6 +1,6 @@
 //! Counts the rows that leave each operator, to say where they went if none reaches the result.
 
-use common::finding::{Finding, counted};
+use common::finding::{Code, Finding, counted};
 use common::source::Span;
 use itertools::Itertools;
 
@@ -96,7 +96,7 @@ impl Flow {
             loss.what_happens
         );
         Some(
-            Finding::warning("no-rows", message)
+            Finding::warning(Code::NoRows, message)
                 .at(&loss.span)
                 .help("an empty result tests little: add rows that get through"),
         )

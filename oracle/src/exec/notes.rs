@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use common::finding::{Finding, counted};
+use common::finding::{Code, Finding, counted};
 use common::source::Span;
-use common::sql::DataType;
 use itertools::Itertools;
+use sql::DataType;
 
 use super::Run;
 use super::choices::Question;
@@ -84,7 +84,7 @@ impl Run<'_> {
             );
             let help = "a longer delay in WATERMARK keeps such rows; `flink-lab explain --line N` shows why one was late";
             findings.push(
-                Finding::warning("late-rows", message)
+                Finding::warning(Code::LateRows, message)
                     .at(&late.span)
                     .help(help),
             );
@@ -109,7 +109,7 @@ impl Run<'_> {
                 );
             }
             findings.push(
-                Finding::warning("overflow", message)
+                Finding::warning(Code::Overflow, message)
                     .at(&overflow.span)
                     .help(help),
             );
@@ -128,7 +128,7 @@ impl Run<'_> {
                 .map(bounds)
                 .chain((windows.len() > 5).then(|| "…".into()));
             findings.push(
-                Finding::note("open-at-end", message)
+                Finding::note(Code::OpenAtEnd, message)
                     .at(span)
                     .details(shown.collect()),
             );
@@ -143,12 +143,12 @@ impl Run<'_> {
             let finding = match question {
                 Question::Timing { .. } => {
                     let lines = self.files.describe(named, *count);
-                    Finding::warning("timing-dependent", format!("whether a row is late depends on when the watermark arrives: {lines}"))
+                    Finding::warning(Code::TimingDependent, format!("whether a row is late depends on when the watermark arrives: {lines}"))
                         .help("one file, read with parallelism 1, a watermark interval of 0 and no mini-batch, has one answer")
                 }
-                Question::FileOrder => Finding::warning("timing-dependent", "which rows are late depends on the order in which Flink reads this table's files")
+                Question::FileOrder => Finding::warning(Code::TimingDependent, "which rows are late depends on the order in which Flink reads this table's files")
                     .help("put the rows in one file"),
-                Question::Reading => Finding::warning("plan-dependent", "the result depends on whether Flink applies this WHERE before or after it forms the sessions")
+                Question::Reading => Finding::warning(Code::PlanDependent, "the result depends on whether Flink applies this WHERE before or after it forms the sessions")
                     .help("to filter before, put the WHERE in a view and give that view to SESSION"),
                 Question::Tie => tie(),
             };
@@ -165,7 +165,7 @@ impl Run<'_> {
 
 pub(super) fn tie() -> Finding {
     Finding::warning(
-        "tie",
+        Code::Tie,
         "rows rank equal here, so Flink may give either of them, in either order",
     )
     .help("add a key to ORDER BY that tells them apart")

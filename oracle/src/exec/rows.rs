@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use common::finding::Finding;
+use common::finding::{Code, Finding};
 use common::source::Span;
 
 use super::{BATCH_ROWS, ENDED, Emit, Event, Operator, Run, Stage};
@@ -23,7 +23,7 @@ pub(crate) const MAX_MADE_ROWS: u64 = 100_000_000;
 
 pub(super) fn too_many_rows(span: &Span) -> Finding {
     Finding::bad_input(
-        "too-large",
+        Code::TooLarge,
         format!("this would make over {MAX_MADE_ROWS} rows, which is the limit"),
     )
     .at(span)
@@ -54,8 +54,7 @@ impl Read {
         let times = clock.map_or(Ok(Column::NULL), |clock| {
             run.scalars.evaluate(&clock.time, &followed)
         })?;
-        let is_instant =
-            |time: &Expr| matches!(time.data_type, common::sql::DataType::TimestampLtz(_));
+        let is_instant = |time: &Expr| matches!(time.data_type, sql::DataType::TimestampLtz(_));
         let zone = clock
             .filter(|clock| is_instant(&clock.time))
             .map_or(Zone::UTC, |clock| clock.zone);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use common::source::Span;
-use common::sql::DataType;
+use sql::DataType;
 
 use super::{Expr, Kind};
 use crate::batch::Batch;

@@ -5,8 +5,8 @@ mod evaluate;
 use std::sync::Arc;
 
 use common::source::Span;
-use common::sql::DataType;
 pub(crate) use evaluate::Scalars;
+use sql::DataType;
 
 use crate::functions::{self, Function};
 use crate::plan::Plan;

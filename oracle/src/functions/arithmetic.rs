@@ -1,6 +1,6 @@
 //! `+ - * / %` on numbers.
 
-use common::sql::DataType;
+use sql::DataType;
 
 use super::Parameter::Number;
 use super::Returns::Rule;

@@ -1,7 +1,7 @@
 //! `CAST` and `TRY_CAST`.
 
 use common::source::Span;
-use common::sql::DataType::{self, *};
+use sql::DataType::{self, *};
 
 use super::Parameter::Any;
 use super::{Arguments, Evaluated, FIRST, Function, boolean, entry, fold, text};

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use common::sql::DataType;
+use sql::DataType;
 
 use super::Parameter::{Any, Boolean, Integer};
 use super::Returns::Rule;

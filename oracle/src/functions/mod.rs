@@ -13,8 +13,8 @@ use std::fmt;
 
 pub(crate) use cast::cast;
 use common::source::Span;
-use common::sql::DataType;
 use itertools::Itertools;
+use sql::DataType;
 
 use crate::batch::Batch;
 use crate::column::Column;

@@ -1,7 +1,7 @@
 //! Functions of numbers.
 
 use bigdecimal::{BigDecimal, RoundingMode, ToPrimitive};
-use common::sql::DataType;
+use sql::DataType;
 
 use super::Parameter::{Double, Integer, Number};
 use super::Returns::Rule;

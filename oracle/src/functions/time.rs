@@ -2,8 +2,8 @@
 
 use chrono::format::{Parsed, StrftimeItems};
 use chrono::{Datelike, Months, NaiveDate};
-use common::sql::DataType::{self, Date, Interval, IntervalMonths, Time, Timestamp, TimestampLtz};
 use itertools::Itertools;
+use sql::DataType::{self, Date, Interval, IntervalMonths, Time, Timestamp, TimestampLtz};
 
 use super::Parameter::{Any, Integer, Number, Text, WallClock};
 use super::Returns::{Rule, Type};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use common::source::Span;
-use common::sql::DataType;
+use sql::DataType;
 
 use super::{Aggregate, Join, JoinKind, Node, Plan, Rank, Role, Slot, SortKey, Updates, Windowing};
 use crate::aggregate::AggregateCall;

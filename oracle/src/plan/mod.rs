@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use common::finding::Finding;
 use common::source::Span;
-use common::sql::DataType;
+use sql::DataType;
 
 use crate::aggregate::AggregateCall;
 use crate::answer::Rows;

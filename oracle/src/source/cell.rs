@@ -1,6 +1,6 @@
 //! One field's text as a value, by the rules that Flink's CSV and JSON formats share.
 
-use common::sql::{DataType, Field};
+use sql::{DataType, Field};
 
 use crate::decimal;
 use crate::problem::Fault;

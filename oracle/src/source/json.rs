@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use common::sql::{DataType, Field};
 use serde_json::value::RawValue;
+use sql::{DataType, Field};
 
 use super::{BadRow, Parsed, cell};
 use crate::column::Builder;

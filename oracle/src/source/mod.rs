@@ -11,11 +11,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub(crate) use clock::Clock;
-use common::fixture::CleanFile;
-use common::program::{Feed, Table};
 use common::source::Span;
-use common::sql::{ColumnKind, Field};
+use lab::fixture::CleanFile;
+use lab::program::{Feed, Table};
 pub(crate) use scan::{Delivery, Scan};
+use sql::{ColumnKind, Field};
 
 use crate::column::Column;
 use crate::problem::{Fault, Result, not_determined, unsupported};

@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use common::finding::Finding;
+use common::finding::{Code, Finding};
 use rayon::prelude::*;
 
 use super::clock::Progress;
@@ -281,7 +281,7 @@ impl<'a> Scan<'a> {
         let place = self.files.locate(Origin::new(open.number, line));
         let mut finding = match bad.fault {
             Fault::Fails(problem) => {
-                Finding::bad_input("bad-data", format!("the job would fail: {problem}"))
+                Finding::bad_input(Code::BadData, format!("the job would fail: {problem}"))
             }
             unsure => unsure.at(&self.source.span),
         };

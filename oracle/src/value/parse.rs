@@ -2,8 +2,8 @@
 
 use bigdecimal::{BigDecimal, RoundingMode, ToPrimitive};
 use chrono::NaiveDate;
-use common::sql::DataType;
 use common::tableau::NULL;
+use sql::DataType;
 
 use super::Value;
 use crate::time::{self, DAY, HOUR, MINUTE, SECOND};

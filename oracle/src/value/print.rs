@@ -2,9 +2,9 @@
 
 use std::fmt::LowerExp;
 
-use common::sql::DataType;
 use common::tableau::NULL;
 use itertools::Itertools;
+use sql::DataType;
 
 use super::{Near, Value};
 use crate::time::{self, DAY, SECOND, Zone};

@@ -25,10 +25,7 @@ fn one_command_makes_runs_and_verifies_the_lab_and_follows_changes_to_it() {
         .gives("session", "unverified", "stale")
         .gives("hop", "pass", "");
     folder
-        .write(
-            "windows/data/windows_orders.csv",
-            common::orders::generate(9),
-        )
+        .write("windows/data/windows_orders.csv", lab::orders::generate(9))
         .write("windows/hop.out", "by hand");
     folder.run("run-all").exits(0);
     assert_ne!(
@@ -76,7 +73,7 @@ fn flink_1_passes_once_the_windows_are_wrapped_and_says_so() {
     lab.run("run-all --flink-version 1.20.5 --only hop")
         .exits(1)
         .says("FROM TABLE(HOP(…))");
-    for file in common::builtin::step_names().map(|step| format!("{step}.sql")) {
+    for file in lab::builtin::step_names().map(|step| format!("{step}.sql")) {
         let wrap = |line: &str| {
             if line.contains("DESCRIPTOR") {
                 line.replace("FROM ", "FROM TABLE(") + ")\n"

@@ -25,7 +25,7 @@ fn it_finds_nothing_in_the_lab_nor_in_generated_queries() {
     let desk = super::warm::Desk::new(Folder::new());
     desk.run("init .").exits(0);
     desk.run("up").exits(0);
-    common::builtin::step_names().for_each(|step| {
+    lab::builtin::step_names().for_each(|step| {
         drop(
             desk.run(&format!("hunt {step}.sql --data-sets 8"))
                 .exits(0)

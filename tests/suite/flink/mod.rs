@@ -103,7 +103,7 @@ fn outcome(lab: &Folder) -> String {
             .join("\n")
     };
     lab.read("report.json")
-        + &common::builtin::step_names()
+        + &lab::builtin::step_names()
             .chain(["awkward"])
             .map(rows)
             .join("\n")

@@ -3,11 +3,11 @@
 use std::collections::VecDeque;
 
 use common::finding::counted;
-use common::sql::{DataType, Field};
 use common::tableau::NULL;
 use hashbrown::HashMap;
 use itertools::Itertools;
 use oracle::Value;
+use sql::{DataType, Field};
 
 const SHOWN: usize = 12;
 

@@ -1,10 +1,10 @@
 //! The oracle's answer as a padded table would show it.
 
-use common::sql::Field;
 use common::tableau::{NULL, as_shown, is_hidden};
 use itertools::Itertools;
 use oracle::{Answer, Outcome, Rows, Value};
 use rayon::prelude::*;
+use sql::Field;
 
 pub(crate) fn is_hidden_value(value: &Value) -> bool {
     value.as_text().is_some_and(is_hidden)

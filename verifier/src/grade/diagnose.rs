@@ -1,6 +1,6 @@
 //! Why a query gives other rows than the solution, from the two plans.
 
-use common::finding::Finding;
+use common::finding::{Code, Finding};
 use itertools::Itertools;
 use oracle::outline::{Grouping, Outline, Ranking, Term, WindowOutline};
 use oracle::time::describe_length;
@@ -44,7 +44,7 @@ pub(super) fn causes(solution: &Query, own: &Query) -> Vec<Finding> {
             };
             let message = format!("`{}` holds {}", field.name, found.meaning);
             causes.push(
-                Finding::error("wrong-value", message)
+                Finding::error(Code::WrongValue, message)
                     .at(&found.span)
                     .help(format!("the step asks for {}", wanted.meaning)),
             );
@@ -52,7 +52,7 @@ pub(super) fn causes(solution: &Query, own: &Query) -> Vec<Finding> {
         causes.extend(
             own.lints()
                 .into_iter()
-                .filter(|lint| lint.code != "engine-bug"),
+                .filter(|lint| lint.code != Code::EngineBug),
         );
     }
     causes
@@ -100,7 +100,7 @@ pub(super) fn window_mistakes(
             wanted.kind.name()
         );
         return vec![(
-            Finding::error("wrong-window-kind", message)
+            Finding::error(Code::WrongWindowKind, message)
                 .details(vec![purpose(kind).into(), purpose(wanted.kind).into()])
                 .help(format!("use {wanted}")),
             None,
@@ -113,7 +113,7 @@ pub(super) fn window_mistakes(
             parameters[0]
         );
         return vec![(
-            Finding::error("arguments-swapped", message)
+            Finding::error(Code::ArgumentsSwapped, message)
                 .help(format!("swap them, to get {wanted}")),
             None,
         )];
@@ -125,11 +125,11 @@ pub(super) fn window_mistakes(
         .chain([("offset", (offset, wanted.offset))]);
     let mistake = |(index, (name, (own, wanted))): (usize, (&str, (i64, i64)))| {
         let code = match name {
-            "size" => "wrong-size",
-            "slide" => "wrong-slide",
-            "step" => "wrong-step",
-            "gap" => "wrong-gap",
-            _ => "wrong-offset",
+            "size" => Code::WrongSize,
+            "slide" => Code::WrongSlide,
+            "step" => Code::WrongStep,
+            "gap" => Code::WrongGap,
+            _ => Code::WrongOffset,
         };
         (
             Finding::error(code, format!("the {name} is {}", describe_length(own)))
@@ -146,7 +146,7 @@ pub(super) fn window_mistakes(
 
 pub(super) fn not_partitioned(wanted: &WindowOutline) -> Finding {
     let keys = listed(&wanted.partition);
-    Finding::error("not-partitioned", format!("the sessions are not formed for each {keys}: a row of any {keys} keeps the session open"))
+    Finding::error(Code::NotPartitioned, format!("the sessions are not formed for each {keys}: a row of any {keys} keeps the session open"))
         .help(format!("write PARTITION BY {keys} after the table"))
 }
 
@@ -154,7 +154,7 @@ fn window(wanted: &WindowOutline, found: &WindowOutline) -> Vec<Finding> {
     let own = &found.window;
     let locate =
         |(finding, interval): (Finding, Option<usize>)| match (finding.code, &own.intervals[..]) {
-            ("arguments-swapped", [first, second, ..]) => finding.at(&first.to(second)),
+            (Code::ArgumentsSwapped, [first, second, ..]) => finding.at(&first.to(second)),
             _ => finding.at(interval
                 .and_then(|index| own.intervals.get(index))
                 .unwrap_or(&own.span)),
@@ -166,7 +166,7 @@ fn window(wanted: &WindowOutline, found: &WindowOutline) -> Vec<Finding> {
     if own.kind == wanted.window.kind && !same_keys(&wanted.partition, &found.partition) {
         let other = || {
             Finding::error(
-                "wrong-partition",
+                Code::WrongPartition,
                 format!(
                     "the sessions are formed for each {}",
                     listed(&found.partition)
@@ -187,12 +187,12 @@ fn window(wanted: &WindowOutline, found: &WindowOutline) -> Vec<Finding> {
 }
 
 pub(super) fn group_by_lacks_window() -> Finding {
-    Finding::error("group-by-lacks-window", "GROUP BY lacks a window column, so this is no window aggregate: it updates its rows for ever")
+    Finding::error(Code::GroupByLacksWindow, "GROUP BY lacks a window column, so this is no window aggregate: it updates its rows for ever")
         .help("group by both window_start and window_end")
 }
 
 pub(super) fn partition_lacks_window() -> Finding {
-    Finding::error("partition-lacks-window", "PARTITION BY lacks a window column, so this is no window Top-N: it takes rows back as better ones arrive")
+    Finding::error(Code::PartitionLacksWindow, "PARTITION BY lacks a window column, so this is no window Top-N: it takes rows back as better ones arrive")
         .help("write PARTITION BY window_start, window_end")
 }
 
@@ -201,7 +201,7 @@ fn grouping(wanted: &Grouping, found: &Grouping) -> Option<Finding> {
         return Some(group_by_lacks_window().at(&found.span));
     }
     let finding = Finding::error(
-        "wrong-grouping",
+        Code::WrongGrouping,
         format!("this groups by {}", listed(&found.keys)),
     );
     (!same_keys(&wanted.keys, &found.keys)).then(|| {
@@ -212,12 +212,12 @@ fn grouping(wanted: &Grouping, found: &Grouping) -> Option<Finding> {
 }
 
 pub(super) fn wrong_order(wanted: &Ranking, message: String) -> Finding {
-    Finding::error("wrong-order", message).help(format!("order by {}", listed(&wanted.order)))
+    Finding::error(Code::WrongOrder, message).help(format!("order by {}", listed(&wanted.order)))
 }
 
 pub(super) fn wrong_limit(wanted: u64, found: u64) -> Finding {
     Finding::error(
-        "wrong-limit",
+        Code::WrongLimit,
         format!("this keeps the first {found} of each window"),
     )
     .help(format!("keep the first {wanted}"))
@@ -229,7 +229,7 @@ fn ranking(wanted: &Ranking, found: &Ranking) -> Vec<Finding> {
         causes.push(partition_lacks_window().at(&found.span));
     } else if !same_keys(&wanted.partition, &found.partition) {
         let finding = Finding::error(
-            "wrong-partition",
+            Code::WrongPartition,
             format!("this ranks within each {}", listed(&found.partition)),
         );
         causes.push(
@@ -257,19 +257,19 @@ fn ranking(wanted: &Ranking, found: &Ranking) -> Vec<Finding> {
 fn missing_part(wanted: &Outline, found: &Outline) -> Option<Finding> {
     if let Some(lacking) = wanted.windows.get(found.windows.len()) {
         return Some(
-            Finding::error("wrong-window-kind", "this query has no window")
+            Finding::error(Code::WrongWindowKind, "this query has no window")
                 .help(format!("use {}", lacking.window)),
         );
     }
     if let Some(lacking) = wanted.groupings.get(found.groupings.len()) {
         return Some(
-            Finding::error("wrong-grouping", "this query does not group its rows")
+            Finding::error(Code::WrongGrouping, "this query does not group its rows")
                 .help(format!("group by {}", listed(&lacking.keys))),
         );
     }
     let lacking = wanted.rankings.get(found.rankings.len())?;
     Some(
-        Finding::error("no-ranking", "this query does not rank its rows").help(format!(
+        Finding::error(Code::NoRanking, "this query does not rank its rows").help(format!(
             "number them with ROW_NUMBER() by {}, and keep the first",
             listed(&lacking.order)
         )),
@@ -286,7 +286,7 @@ pub(super) fn wrong_filter(wanted: &[Term], message: String) -> Finding {
             )
         }
     };
-    Finding::error("wrong-filter", message).help(help)
+    Finding::error(Code::WrongFilter, message).help(help)
 }
 
 fn filter(wanted: &Outline, found: &Outline, own: &Query) -> Option<Finding> {

@@ -7,14 +7,14 @@ mod shape;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use common::finding::{Finding, Severity};
-use common::fingerprint::Fingerprints;
-use common::fixture::Fixtures;
-use common::lab::{Lab, Step};
-use common::program::{Feed, Program};
+use common::finding::{Code, Finding, Severity};
 use common::secrets::Placeholders;
 use common::tableau::{Entry, read_transcript};
 use itertools::Itertools;
+use lab::fingerprint::Fingerprints;
+use lab::fixture::Fixtures;
+use lab::program::{Feed, Program};
+use lab::project::{Lab, Step};
 use oracle::{Answer, Conditions, Evaluation, Query, Updates};
 
 use crate::case::{Case, predict};
@@ -194,9 +194,11 @@ fn last_table<'a>(
         Some(Entry::Predicted { line }) => Err(not_a_run(saved, line)),
         Some(Entry::Error { line, reason }) => Err(rejection(&reason, saved, line)),
         Some(Entry::Damaged { line, problem }) => Err(damaged(&problem, saved, line)),
-        None => Err(Finding::error("missing-output", "this file holds no table")
-            .at_line(&saved.path, 1)
-            .help("SET 'sql-client.execution.result-mode' = 'tableau'")),
+        None => Err(
+            Finding::error(Code::MissingOutput, "this file holds no table")
+                .at_line(&saved.path, 1)
+                .help("SET 'sql-client.execution.result-mode' = 'tableau'"),
+        ),
     }
 }
 
@@ -213,7 +215,7 @@ fn match_columns(solution: &Query, names: &[&str]) -> Result<Vec<usize>, Finding
             "the result has no column {}",
             wanted().filter(|name| place(name).is_none()).join(", ")
         );
-        Finding::error("wrong-columns", message)
+        Finding::error(Code::WrongColumns, message)
             .help(format!("name its columns {}, with AS", wanted().join(", ")))
     })
 }
@@ -234,7 +236,7 @@ impl Marker<'_> {
                 .result
                 .findings
                 .iter()
-                .any(|finding| finding.code == "no-query")
+                .any(|finding| finding.code == Code::NoQuery)
         {
             self.result.verdict = Verdict::Fail;
             return;
@@ -283,8 +285,7 @@ impl Marker<'_> {
             .collect_vec();
         let symptom = match_columns(wanted, &names).and_then(|columns| {
             let retype = |row: Vec<oracle::Value>| {
-                let cell = |(column, field): (&usize, &common::sql::Field)| match &query.fields()
-                    [*column]
+                let cell = |(column, field): (&usize, &sql::Field)| match &query.fields()[*column]
                     .data_type
                 {
                     own if *own == field.data_type && !own.is_floating() => row[*column].clone(),
@@ -415,7 +416,7 @@ impl Marker<'_> {
         if data.is_some_and(|data| *data != lab.data) {
             return Some(
                 Finding::error(
-                    "other-data",
+                    Code::OtherData,
                     "this output was made from other data than the lab's",
                 )
                 .help(
@@ -429,15 +430,18 @@ impl Marker<'_> {
             .zip(as_written)
             .is_some_and(|(made, now)| made.sql != now.sql);
         is_stale.then(|| {
-            Finding::error("stale", "the SQL has changed since this output was made")
-                .help("run the step again")
+            Finding::error(
+                Code::Stale,
+                "the SQL has changed since this output was made",
+            )
+            .help("run the step again")
         })
     }
 }
 
 fn takes_back() -> Finding {
     Finding::error(
-        "wrong-rows",
+        Code::WrongRows,
         "this result takes rows back, where the lab's only adds them",
     )
 }
@@ -445,7 +449,7 @@ fn takes_back() -> Finding {
 fn looks_foreign(difference: &Difference, seen: &Seen) -> Option<Finding> {
     let message = "the windows are the right ones but most rows are not, as when the output is made from other data";
     (difference.extra.len() * 2 > seen.rows.len()).then(|| {
-        Finding::error("other-data", message)
+        Finding::error(Code::OtherData, message)
             .help("check that the table's 'path' names the lab's data")
     })
 }

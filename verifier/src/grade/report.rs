@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use common::files;
-use common::finding::Finding;
-use common::lab::NamedSql;
+use common::finding::{Code, Finding};
 use common::secrets::Placeholders;
 use common::tableau::Op;
+use lab::project::NamedSql;
 use serde_json::{Map, Value as Json};
 
 use super::{Reference, last_table, solution};
@@ -23,7 +23,7 @@ pub(super) fn mark(reference: &Reference, folder: &Path, outputs: &Path) -> Step
         Err(finding) => {
             result.fail(
                 Finding {
-                    code: "missing-report",
+                    code: Code::MissingReport,
                     is_bad_input: false,
                     ..finding
                 }
@@ -53,7 +53,7 @@ pub(super) fn mark(reference: &Reference, folder: &Path, outputs: &Path) -> Step
             }
         };
         result.fail(
-            Finding::error("wrong-report", message)
+            Finding::error(Code::WrongReport, message)
                 .at_line(&path, line)
                 .help(format!("it is derived as {}", entry.sql)),
         );
@@ -64,8 +64,11 @@ pub(super) fn mark(reference: &Reference, folder: &Path, outputs: &Path) -> Step
 fn read(path: &Path) -> Result<(String, Map<String, Json>), Finding> {
     let text = files::read_text(path, 1 << 20)?;
     let given = serde_json::from_str(&text).map_err(|error| {
-        Finding::error("", format!("this is not a JSON object: {error}"))
-            .at_line(path, error.line().max(1) as u64)
+        Finding::error(
+            Code::WrongReport,
+            format!("this is not a JSON object: {error}"),
+        )
+        .at_line(path, error.line().max(1) as u64)
     })?;
     Ok((text, given))
 }

@@ -1,10 +1,10 @@
 //! Where the rows went, for an empty result that the oracle cannot follow.
 
 use common::files;
-use common::finding::{Finding, counted};
-use common::program::{Feed, Output, Relation, Table};
-use common::sql::{ColumnKind, Token};
+use common::finding::{Code, Finding, counted};
 use itertools::Itertools;
+use lab::program::{Feed, Output, Relation, Table};
+use sql::{ColumnKind, Token};
 
 const WINDOWS: [&str; 4] = ["TUMBLE", "HOP", "CUMULATE", "SESSION"];
 const FILTERS: [&str; 10] = [
@@ -41,7 +41,7 @@ pub(super) fn explain_empty(output: &Output, changes: usize) -> Option<Finding> 
 
     let warning = |why: &str| {
         Finding::warning(
-            "no-rows",
+            Code::NoRows,
             format!("the result has no rows, though there are some in {filled}: {why}"),
         )
     };

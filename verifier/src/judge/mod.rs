@@ -5,11 +5,11 @@ mod output;
 
 use std::path::Path;
 
-use common::finding::{Finding, Severity};
-use common::fingerprint::Fingerprint;
-use common::program::Program;
+use common::finding::{Code, Finding, Severity};
 use common::tableau::{Cause, Entry, read_transcript};
 use itertools::Itertools;
+use lab::fingerprint::Fingerprint;
+use lab::program::Program;
 use oracle::Query;
 
 use crate::case::Case;
@@ -80,7 +80,7 @@ pub fn judge(
 
 pub fn no_query(program: &Program) -> Finding {
     Finding::warning(
-        "no-query",
+        Code::NoQuery,
         "this script has no query and no INSERT, so there is nothing to check",
     )
     .at_line(&program.script.path, 1)
@@ -101,12 +101,12 @@ pub(crate) fn rejection(reason: &str, saved: &Saved, line: u64) -> Finding {
     }
 
     let finding = match Cause::of(reason) {
-        Cause::Rejected => Finding::error("rejected", format!("Flink reported an error: {first}")),
-        Cause::TimedOut => Finding::error("timed-out", first),
-        Cause::Crashed => Finding::error("engine-crashed", first).help("look for a function that ends the JVM or fills its memory"),
-        Cause::NoResources => Finding::warning("no-resources", format!("Flink lacks the resources to run this step: {first}"))
+        Cause::Rejected => Finding::error(Code::Rejected, format!("Flink reported an error: {first}")),
+        Cause::TimedOut => Finding::error(Code::TimedOut, first),
+        Cause::Crashed => Finding::error(Code::EngineCrashed, first).help("look for a function that ends the JVM or fills its memory"),
+        Cause::NoResources => Finding::warning(Code::NoResources, format!("Flink lacks the resources to run this step: {first}"))
             .help("this says nothing about the SQL: lower the step's parallelism, or run it with --cluster on more slots"),
-        Cause::Unreachable | Cause::Unreadable => Finding::error("missing-output", first),
+        Cause::Unreachable | Cause::Unreadable => Finding::error(Code::MissingOutput, first),
     };
     finding
         .at_line(&saved.path, line)
@@ -115,7 +115,7 @@ pub(crate) fn rejection(reason: &str, saved: &Saved, line: u64) -> Finding {
 
 pub(crate) fn not_a_run(saved: &Saved, line: u64) -> Finding {
     Finding::error(
-        "not-a-run",
+        Code::NotARun,
         "this is what `flink-lab expect` printed, and Flink has not run",
     )
     .at_line(&saved.path, line)
@@ -123,7 +123,7 @@ pub(crate) fn not_a_run(saved: &Saved, line: u64) -> Finding {
 }
 
 pub(crate) fn damaged(problem: &str, saved: &Saved, line: u64) -> Finding {
-    Finding::error("truncated", problem).at_line(&saved.path, line)
+    Finding::error(Code::Truncated, problem).at_line(&saved.path, line)
 }
 
 pub(crate) fn wrong_rows(
@@ -133,7 +133,7 @@ pub(crate) fn wrong_rows(
     what: &str,
 ) -> Finding {
     let described = difference.describe(&seen.fields, &query.key_columns(), &seen.lines);
-    Finding::error("wrong-rows", format!("{what}: {}", described.summary))
+    Finding::error(Code::WrongRows, format!("{what}: {}", described.summary))
         .details(described.details)
 }
 
@@ -158,7 +158,7 @@ impl Judge<'_> {
             .and_then(|(then, now)| then.changed(now))
         {
             let stale = Finding::warning(
-                "stale",
+                Code::Stale,
                 format!("{what} changed since this output was made"),
             )
             .at_line(&saved.path, 1);
@@ -200,7 +200,7 @@ impl Judge<'_> {
             }
             (None, Some(expected)) => self.reject(
                 Verdict::Fail,
-                Finding::error("no-error", "Flink had to reject this step, and did not")
+                Finding::error(Code::NoError, "Flink had to reject this step, and did not")
                     .at(&expected.span),
             ),
             (None, None) if program.outputs.is_empty() => {
@@ -212,13 +212,14 @@ impl Judge<'_> {
             error.2.min(program.outputs.len())
         });
         if let Some(extra) = tables.get(program.outputs.len()) {
-            let finding = Finding::error("extra-output", "the script has no query for this table");
+            let finding =
+                Finding::error(Code::ExtraOutput, "the script has no query for this table");
             self.reject(Verdict::Fail, finding.at_line(&saved.path, extra.line));
         } else if let Some(output) = program.outputs[..due].get(tables.len()) {
             let message = format!("{} has no table for this statement", saved.path.display());
             self.reject(
                 Verdict::Fail,
-                Finding::error("truncated", message).at(&output.span),
+                Finding::error(Code::Truncated, message).at(&output.span),
             );
         }
 
@@ -246,7 +247,7 @@ impl Judge<'_> {
         if let Some(expected) = &self.case.step.expected_error {
             self.reject(
                 Verdict::Fail,
-                Finding::error("other-error", "Flink's message does not match this")
+                Finding::error(Code::OtherError, "Flink's message does not match this")
                     .at(&expected.span),
             );
         }

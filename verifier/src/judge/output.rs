@@ -1,8 +1,8 @@
 //! The verdict on one table of a transcript.
 
-use common::finding::{Finding, Severity, counted};
-use common::program::Output;
+use common::finding::{Code, Finding, Severity, counted};
 use itertools::Itertools;
+use lab::program::Output;
 use oracle::{Answer, Query, Updates, Value};
 
 use super::empty::explain_empty;
@@ -59,7 +59,7 @@ impl Judge<'_> {
                     "this query updates its rows, and the `{connector}` sink `{}` takes only new ones",
                     sink.name
                 );
-                return Err(Finding::error("sink-refuses-updates", message).at(&output.span).help("aggregate by window_start and window_end, or give the sink a primary key and an upsert connector"));
+                return Err(Finding::error(Code::SinkRefusesUpdates, message).at(&output.span).help("aggregate by window_start and window_end, or give the sink a primary key and an upsert connector"));
             }
             if !sink.primary_key.is_empty() {
                 let last = seen.last_of_each_key(&sink.primary_key);
@@ -89,7 +89,7 @@ impl Judge<'_> {
         let message = "some texts should start with spaces or be `<NULL>`, which this output cannot show, so they are compared as it shows them";
         self.judged
             .result
-            .warn([Finding::note("ambiguous", message).at(&output.span)]);
+            .warn([Finding::note(Code::Ambiguous, message).at(&output.span)]);
     }
 
     /// `doubt` is why the oracle does not vouch for the rows.
@@ -148,18 +148,18 @@ impl Judge<'_> {
                     let message = "this row is out of order, unless its text starts with spaces that this output cannot show";
                     self.reject(
                         Verdict::Unverified,
-                        Finding::warning("ambiguous", message).at_line(&saved.path, line),
+                        Finding::warning(Code::Ambiguous, message).at_line(&saved.path, line),
                     );
                     return Ok(None);
                 }
-                return Err(Finding::error("wrong-rows", "this row is out of order")
+                return Err(Finding::error(Code::WrongRows, "this row is out of order")
                     .at_line(&saved.path, line));
             }
             Comparison::Same => return Ok(None),
             Comparison::Undecided(difference) => {
                 let message = "Flink may rightly give too many results here to list, and its rows are none of those tried";
                 return Ok(Some(
-                    Finding::warning("not-determined", message)
+                    Finding::warning(Code::NotDetermined, message)
                         .at(&output.span)
                         .details(wrong_rows(&difference, query, seen, &what).details),
                 ));
@@ -167,7 +167,7 @@ impl Judge<'_> {
             Comparison::Differs(difference) => difference,
         };
         let unverified = match saved.provenance {
-            None if is_only_elided(answer, seen) => Some(Finding::warning("elided", "sql-client cut long values short with `...`").help("`flink-lab run-all` cuts nothing; by hand, raise 'table.display.max-column-width'")),
+            None if is_only_elided(answer, seen) => Some(Finding::warning(Code::Elided, "sql-client cut long values short with `...`").help("`flink-lab run-all` cuts nothing; by hand, raise 'table.display.max-column-width'")),
             _ => None,
         };
         let finding = wrong_rows(&difference, query, seen, &what).at(&output.span);
@@ -180,7 +180,7 @@ impl Judge<'_> {
             return Err(bug.finding(&finding.message).details(finding.details));
         }
         let unknown_zone = Finding::warning(
-            "unknown-zone",
+            Code::UnknownZone,
             "the rows are not those of UTC, and nothing says in which time zone they were made",
         )
         .help("SET 'table.local-time-zone' in the script");
@@ -207,7 +207,7 @@ impl Judge<'_> {
         );
         self.judged
             .result
-            .warn([Finding::warning("overwritten", message).at(&output.span)]);
+            .warn([Finding::warning(Code::Overwritten, message).at(&output.span)]);
         let expected = Seen::of_rows(
             &all.fields,
             prediction.answer.as_ref().ok()?.outcomes[0].any_resolution(),
@@ -216,7 +216,7 @@ impl Judge<'_> {
         let agrees = unmatched(&expected.rows, &last.rows).1.is_empty();
         (!agrees).then(|| {
             Finding::warning(
-                "not-determined",
+                Code::NotDetermined,
                 "which row the sink keeps depends on the order in which Flink sends them",
             )
             .at(&output.span)
@@ -239,7 +239,7 @@ fn read(query: &Query, saved: &SavedTable) -> Result<Seen, Finding> {
             table.names.join(", "),
             names().join(", ")
         );
-        return Err(Finding::error("wrong-columns", message).at_line(saved.path, table.line + 1));
+        return Err(Finding::error(Code::WrongColumns, message).at_line(saved.path, table.line + 1));
     }
 
     let seen = saved.read(&(0..fields.len()).collect_vec(), fields)?;
@@ -247,11 +247,11 @@ fn read(query: &Query, saved: &SavedTable) -> Result<Seen, Finding> {
         && query.updates() == Updates::Never
     {
         let message = "this query only adds rows, but this one is not +I";
-        return Err(Finding::error("wrong-rows", message).at_line(saved.path, line));
+        return Err(Finding::error(Code::WrongRows, message).at_line(saved.path, line));
     }
     if table.mode != query.mode() {
         let message = "this table was made in another runtime mode than the script's";
-        return Err(Finding::error("wrong-mode", message).at_line(saved.path, table.line));
+        return Err(Finding::error(Code::WrongMode, message).at_line(saved.path, table.line));
     }
     Ok(seen)
 }

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use common::finding::{Finding, Severity, counted};
-use common::lab::Inputs;
-use common::program::Output;
+use common::finding::{Code, Finding, Severity, counted};
 use itertools::Itertools;
+use lab::program::Output;
+use lab::project::Inputs;
 
-use super::check::{Agreement, INCOMPLETE, check};
+use super::check::{Agreement, check};
 use super::pin_path;
 use super::subject::Subject;
 use super::write::write;
@@ -33,7 +33,7 @@ impl Blessing<'_> {
         } = judged;
         if !can_be_pinned {
             result.warn([Finding::note(
-                "not-pinned",
+                Code::NotPinned,
                 "nothing was pinned for this step",
             )]);
             return result;
@@ -72,7 +72,9 @@ impl Blessing<'_> {
         let refusal = self.refusal(output, table, &subject);
         match check(self.folder, output, &table.seen, case) {
             Ok(Some(Agreement::Same(remarks))) => {
-                let is_incomplete = remarks.iter().any(|remark| remark.code == INCOMPLETE);
+                let is_incomplete = remarks
+                    .iter()
+                    .any(|remark| remark.code == Code::PinIncomplete);
                 if !(self.force && is_incomplete) {
                     result.warn(remarks);
                     return Ok(());
@@ -107,7 +109,7 @@ impl Blessing<'_> {
         write(&path, &subject, &case.secrets())?;
         let rows = counted(table.seen.rows.len(), "row");
         result.warn([Finding::note(
-            "pinned",
+            Code::Pinned,
             format!("pinned {rows} in {}", path.display()),
         )]);
         Ok(())
@@ -116,7 +118,7 @@ impl Blessing<'_> {
     fn refusal(&self, output: &Output, table: &JudgedTable, subject: &Subject) -> Option<Finding> {
         let refuse = |why: &str, help: &str| {
             Some(
-                Finding::warning("not-pinned", why)
+                Finding::warning(Code::NotPinned, why)
                     .at(&output.span)
                     .help(help),
             )
@@ -177,5 +179,9 @@ fn unrepeatable(output: &Output, subject: &Subject) -> Option<Finding> {
     let help = format!(
         "add ignore_columns = {known:?} to lab.toml, or pin the values anyway with `flink-lab bless --force`"
     );
-    Some(Finding::warning("not-pinned", message).at(cause).help(help))
+    Some(
+        Finding::warning(Code::NotPinned, message)
+            .at(cause)
+            .help(help),
+    )
 }

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use common::finding::{Finding, counted};
-use common::program::Output;
+use common::finding::{Code, Finding, counted};
 use common::secrets::Placeholders;
-use common::sql::{DataType, Field};
 use itertools::Itertools;
+use lab::program::Output;
 use oracle::{Rows, Value};
+use sql::{DataType, Field};
 
 use super::pin_path;
 use super::read::{Pin, Reader};
@@ -23,9 +23,6 @@ pub(crate) enum Agreement {
     /// The saved output does not show whether they are the same.
     Unsure(Finding),
 }
-
-/// The pin was made by an older release or by hand, and `bless --force` would make it say more.
-pub(super) const INCOMPLETE: &str = "pin-incomplete";
 
 const RUN_AGAIN: &str = "`flink-lab run-all` saves each column's type and exact cells";
 
@@ -135,7 +132,7 @@ impl Checker<'_> {
         let message =
             "this output would not show spaces before a text, nor tell the text `<NULL>` from NULL";
         remarks.push(
-            Finding::note("ambiguous", message)
+            Finding::note(Code::Ambiguous, message)
                 .at(&self.output.span)
                 .help(RUN_AGAIN),
         );
@@ -201,7 +198,7 @@ impl Checker<'_> {
 
     fn differs(&self, how: String) -> Finding {
         Finding::error(
-            "pin-differs",
+            Code::PinDiffers,
             format!("the rows differ from {}: {how}", self.path.display()),
         )
         .at(&self.output.span)
@@ -210,15 +207,18 @@ impl Checker<'_> {
 
     fn unsure(&self, why: &str) -> Agreement {
         Agreement::Unsure(
-            Finding::warning("ambiguous", why)
+            Finding::warning(Code::Ambiguous, why)
                 .at(&self.output.span)
                 .help(RUN_AGAIN),
         )
     }
 
     fn incomplete(&self, what: &str) -> Finding {
-        Finding::warning(INCOMPLETE, format!("{} {what}", self.path.display()))
-            .at(&self.output.span)
-            .help("pin the rows again with `flink-lab bless --force`")
+        Finding::warning(
+            Code::PinIncomplete,
+            format!("{} {what}", self.path.display()),
+        )
+        .at(&self.output.span)
+        .help("pin the rows again with `flink-lab bless --force`")
     }
 }

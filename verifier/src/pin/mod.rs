@@ -10,9 +10,9 @@ use std::path::{Path, PathBuf};
 
 pub use bless::Blessing;
 pub(crate) use check::{Agreement, check};
-use common::finding::Finding;
-use common::lab::Lab;
+use common::finding::{Code, Finding};
 use itertools::Itertools;
+use lab::project::Lab;
 
 use crate::case::{Case, is_result_of};
 
@@ -60,7 +60,7 @@ pub(crate) fn orphans<'a>(lab: &Lab, cases: &'a [Case]) -> Vec<(Option<&'a str>,
             None => None,
         };
         let finding = Finding::error(
-            "pin-differs",
+            Code::PinDiffers,
             format!("rows are pinned for `{result}`, and there is no such result"),
         );
         let finding = finding

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use common::finding::Finding;
+use common::finding::{Code, Finding};
 use common::secrets::Placeholders;
-use common::sheet::{self, DateOrder, DecimalMark, Habit, Record, Sheet};
-use common::sql::{DataType, Field};
 use common::tableau::NULL;
 use itertools::Itertools;
+use lab::sheet::{self, DateOrder, DecimalMark, Habit, Record, Sheet};
 use oracle::{Rows, Value};
+use sql::{DataType, Field};
 
 use super::subject::Subject;
 
@@ -114,7 +114,7 @@ impl<'a> Reader<'a> {
                 let message = format!(
                     "the header of the pinned rows must name the result's columns: {names}"
                 );
-                Err(Finding::error("pin-differs", message)
+                Err(Finding::error(Code::PinDiffers, message)
                     .at_line(self.path, 1)
                     .help("correct it, or pin the present rows with `flink-lab bless --force`"))
             }
@@ -242,5 +242,5 @@ fn exactly(number: &str, data_type: &DataType) -> Option<Value> {
 }
 
 fn ambiguous(text: &str, why: &str) -> Finding {
-    Finding::bad_input("bad-data", format!("{text:?} is ambiguous: {why}"))
+    Finding::bad_input(Code::BadData, format!("{text:?} is ambiguous: {why}"))
 }

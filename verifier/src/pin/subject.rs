@@ -1,9 +1,9 @@
 //! A result as a pin sees it: without its ignored columns, and with its order if it has one.
 
-use common::program::{Output, SortKey};
-use common::sql::{DataType, Field};
 use itertools::Itertools;
+use lab::program::{Output, SortKey};
 use oracle::Value;
+use sql::{DataType, Field};
 
 use crate::case::Case;
 use crate::seen::Seen;

@@ -3,14 +3,15 @@
 use std::io::Write;
 use std::path::Path;
 
+use common::files;
 use common::finding::Finding;
 use common::secrets::Secrets;
-use common::sql::{DataType, Field};
 use common::tableau::NULL;
-use common::{files, sheet};
 use itertools::Itertools;
+use lab::sheet;
 use oracle::Value;
 use rayon::prelude::*;
+use sql::{DataType, Field};
 
 use super::subject::Subject;
 

@@ -1,9 +1,9 @@
 //! The marks of many submissions.
 
 use common::finding::Severity;
-use common::sheet::write_cell;
 use common::tableau::display_width;
 use itertools::Itertools;
+use lab::sheet::write_cell;
 
 use super::printable;
 use crate::verdict::{Results, StepResult};

@@ -42,7 +42,7 @@ fn test_case(step: &StepResult, suite: &str) -> TestCase {
     };
     if let Some(first) = step.findings.first() {
         status
-            .set_type(first.code)
+            .set_type(first.code.name())
             .set_message(printable(&first.message))
             .set_description(text.as_str());
     }

@@ -27,7 +27,7 @@ fn render(finding: &Finding, renderer: &Renderer) -> String {
     let mut group = Group::with_title(
         level
             .primary_title(printable(&finding.message))
-            .id(finding.code),
+            .id(finding.code.name()),
     );
     if let Some(location) = &finding.location {
         let (path, line) = (printable(&location.file), location.line as usize);
@@ -93,7 +93,7 @@ pub fn results(results: &Results) -> String {
             .findings
             .iter()
             .filter(|finding| finding.severity > Severity::Note)
-            .map(|finding| finding.code.to_owned())
+            .map(|finding| finding.code.to_string())
             .unique();
         let (style, remarks) = (
             style(step.verdict),

@@ -2,10 +2,10 @@
 
 mod table;
 
-use common::sql::{DataType, Field};
 use common::tableau::Mode;
 use hashbrown::HashMap;
 use oracle::{Rows, Value};
+use sql::{DataType, Field};
 pub(crate) use table::SavedTable;
 
 #[derive(Debug, Clone)]

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use common::finding::Finding;
+use common::finding::{Code, Finding};
 use common::secrets::Placeholders;
-use common::sql::{DataType, Field};
 use common::tableau::{NULL, Op, Table, TableFacts, as_shown};
 use hashbrown::HashMap;
 use oracle::{Rows, Value};
 use rayon::prelude::*;
+use sql::{DataType, Field};
 
 use super::{Fidelity, Seen, read_cell};
 
@@ -111,7 +111,7 @@ impl SavedTable<'_> {
         let altered = |line| {
             let message =
                 "this line does not fit what the first and last lines of the file say of it";
-            Err(Finding::error("truncated", message).at_line(self.path, line))
+            Err(Finding::error(Code::Truncated, message).at_line(self.path, line))
         };
 
         if !table.names.is_empty()
@@ -146,7 +146,7 @@ impl SavedTable<'_> {
                 copies.push(index);
             } else if copies.pop().is_none() {
                 let message = "this takes back a row that is not there";
-                return Err(Finding::error("wrong-rows", message).at_line(self.path, row.line));
+                return Err(Finding::error(Code::WrongRows, message).at_line(self.path, row.line));
             }
         }
         Ok(all.select(present.into_values().flatten().collect()))

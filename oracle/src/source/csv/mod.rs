@@ -6,8 +6,8 @@ mod words;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use common::sql::{DataType, Field};
 use sink::Sink;
+use sql::{DataType, Field};
 use words::{first_of, leading_digits};
 
 use super::{BadRow, Parsed, cell};

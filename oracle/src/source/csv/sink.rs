@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use common::sql::DataType;
 use hashbrown::HashMap;
+use sql::DataType;
 
 use super::Options;
 use crate::column::{Builder, Column};

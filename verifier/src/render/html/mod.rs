@@ -4,9 +4,9 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use common::finding::{Finding, counted};
-use common::program::Output;
 use common::source::Span;
 use itertools::Itertools;
+use lab::program::Output;
 use oracle::time::MILLISECOND;
 use oracle::{Answer, Evaluation, Journey, Query, Watch};
 use serde_json::{Value as Json, json};

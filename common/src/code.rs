@@ -1,0 +1,100 @@
+//! The kinds of finding.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use strum::{Display, IntoStaticStr};
+
+/// A stable name for a kind of finding.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, JsonSchema, Display, IntoStaticStr,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Code {
+    Ambiguous,
+    ArgumentsSwapped,
+    Backup,
+    BadData,
+    BadVariable,
+    CheckFailed,
+    Elided,
+    EngineBug,
+    EngineCrashed,
+    Environment,
+    ExtraOutput,
+    GroupByLacksWindow,
+    Interrupted,
+    InvalidSql,
+    JobFails,
+    LateRows,
+    Manifest,
+    MissingOutput,
+    MissingReport,
+    NoError,
+    NoFixture,
+    NoQuery,
+    NoRanking,
+    NoResources,
+    NoRows,
+    NoSteps,
+    NoWatermark,
+    NotARun,
+    NotDetermined,
+    NotPartitioned,
+    NotPinned,
+    NotUtf8,
+    OffsetNotSize,
+    OpenAtEnd,
+    OtherData,
+    OtherError,
+    Overflow,
+    OverlappingSum,
+    Overwritten,
+    PartitionLacksWindow,
+    PinDiffers,
+    PinIncomplete,
+    Pinned,
+    PlanDependent,
+    RefusedStatement,
+    Rejected,
+    SettingNotSent,
+    SinkRefusesUpdates,
+    Skipped,
+    Stale,
+    Syntax,
+    Tie,
+    TimedOut,
+    TimingDependent,
+    TooDeep,
+    TooLarge,
+    Truncated,
+    UnknownZone,
+    Unreadable,
+    UnsetVariable,
+    Unsupported,
+    Unwritable,
+    Usage,
+    VersionSyntax,
+    WrongColumns,
+    WrongFilter,
+    WrongGap,
+    WrongGrouping,
+    WrongLimit,
+    WrongMode,
+    WrongOffset,
+    WrongOrder,
+    WrongPartition,
+    WrongReport,
+    WrongRows,
+    WrongSize,
+    WrongSlide,
+    WrongStep,
+    WrongValue,
+    WrongWindowKind,
+}
+
+impl Code {
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}

@@ -1,0 +1,224 @@
+//! What a `.out` of ours holds beside its transcript: a first line that says what it was made from,
+//! and a last line for each cell that its tables hide.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::Path;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use crate::fingerprint::Fingerprint;
+use crate::program::LAB_DEFAULTS;
+use common::files;
+use common::tableau::{ExactCell, PREDICTED, TableFacts};
+
+const PREFIX: &str = "-- flink-lab ";
+const FORMAT: u32 = 2;
+
+/// Later formats may add keys, and must go on reading these.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Provenance {
+    pub format: u32,
+    pub flink: String,
+    /// What was set before the script ran.
+    pub settings: BTreeMap<String, String>,
+    pub sql: String,
+    pub data: String,
+    /// From format 2 on.
+    pub reading: Option<String>,
+    /// From format 2 on, one for each table. None where Flink has only printed it.
+    #[serde(default)]
+    tables: Vec<Option<TableSummary>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+struct TableSummary {
+    columns: IndexMap<String, String>,
+    /// How many of the file's last lines are this table's.
+    exact_cells: usize,
+}
+
+impl Provenance {
+    pub fn new(flink_version: &str, fingerprint: &Fingerprint) -> Self {
+        Self {
+            format: FORMAT,
+            flink: flink_version.to_owned(),
+            settings: LAB_DEFAULTS
+                .map(|(key, value)| (key.to_owned(), value.to_owned()))
+                .into(),
+            sql: fingerprint.sql.clone(),
+            data: fingerprint.data.clone(),
+            reading: Some(fingerprint.reading.clone()),
+            tables: Vec::new(),
+        }
+    }
+
+    /// Reads the start of a `.out`. None if it is not ours, and an error if it is damaged.
+    pub fn parse(text: &str) -> Result<Option<Self>, String> {
+        let line = text.lines().next().unwrap_or_default();
+        let Some(json) = line.strip_prefix(PREFIX).filter(|_| line != PREDICTED) else {
+            return Ok(None);
+        };
+        serde_json::from_str(json).map_err(|error| format!("this line is damaged: {error}"))
+    }
+
+    pub fn of_file(path: &Path) -> Option<Self> {
+        files::regular_file_size(path).ok()?;
+        Self::parse(
+            &BufReader::new(File::open(path).ok()?)
+                .lines()
+                .next()?
+                .ok()?,
+        )
+        .ok()?
+    }
+
+    /// Writes a whole `.out`, around what `transcript` writes.
+    pub fn write<W: Write>(
+        mut self,
+        out: &mut W,
+        facts: &[Option<TableFacts>],
+        transcript: impl FnOnce(&mut W) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let summary = |table: &TableFacts| TableSummary {
+            columns: table.columns.clone(),
+            exact_cells: table.exact_cells.len(),
+        };
+        self.tables = facts
+            .iter()
+            .map(|table| table.as_ref().map(summary))
+            .collect();
+        writeln!(out, "{PREFIX}{}", without_bars(&self)?)?;
+
+        transcript(out)?;
+
+        for (table, facts) in facts.iter().enumerate() {
+            for cell in facts.iter().flat_map(|facts| &facts.exact_cells) {
+                let (table, row, column) = (table + 1, cell.row + 1, cell.column + 1);
+                let text = without_bars(&cell.text)?;
+                writeln!(
+                    out,
+                    "-- table {table}, row {row}, column {column} is the text {text}"
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes the exact cells off the end of the `.out`. None if they are not all there.
+    pub fn take_facts(&self, text: &mut String) -> Option<Vec<Option<TableFacts>>> {
+        let mut all = vec![None; self.tables.len()];
+        for (table, summary) in self.tables.iter().enumerate().rev() {
+            let Some(summary) = summary else { continue };
+
+            let mut exact_cells = Vec::new();
+            for _ in 0..summary.exact_cells {
+                let start = text.trim_end().rfind('\n')? + 1;
+                exact_cells.push(read_exact_cell(&text[start..], table)?);
+                text.truncate(start);
+            }
+
+            exact_cells.sort_by_key(|cell| (cell.row, cell.column));
+            all[table] = Some(TableFacts {
+                columns: summary.columns.clone(),
+                exact_cells,
+            });
+        }
+        Some(all)
+    }
+
+    /// What has changed since this was written, if anything.
+    pub fn changed(&self, now: &Fingerprint) -> Option<&'static str> {
+        let is_read_alike = self
+            .reading
+            .as_ref()
+            .is_none_or(|reading| *reading == now.reading);
+        match (self.sql == now.sql, self.data == now.data) {
+            (true, true) if is_read_alike => None,
+            (true, true) => Some("the way that the data is read has"),
+            (false, true) => Some("the SQL has"),
+            (true, false) => Some("the data has"),
+            (false, false) => Some("the SQL and the data have"),
+        }
+    }
+}
+
+/// JSON in which `awk -F'|'` finds no second field.
+fn without_bars(value: &impl Serialize) -> io::Result<String> {
+    Ok(serde_json::to_string(value)?.replace('|', "\\u007c"))
+}
+
+fn read_exact_cell(line: &str, table: usize) -> Option<ExactCell> {
+    let rest = line.strip_prefix(&format!("-- table {}, row ", table + 1))?;
+    let (row, rest) = rest.split_once(", column ")?;
+    let (column, text) = rest.split_once(" is the text ")?;
+
+    let index = |number: &str| number.parse::<usize>().ok()?.checked_sub(1);
+    Some(ExactCell {
+        row: index(row)?,
+        column: index(column)?,
+        text: serde_json::from_str(text).ok()?,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn written(facts: &[Option<TableFacts>]) -> String {
+        let hashes = Fingerprint {
+            sql: "a".into(),
+            data: "b".into(),
+            reading: "c".into(),
+        };
+        let mut out = Vec::new();
+        Provenance::new("2.3.0", &hashes)
+            .write(&mut out, facts, |out| writeln!(out, "tables"))
+            .unwrap();
+        String::from_utf8(out).unwrap()
+    }
+
+    fn facts() -> Vec<Option<TableFacts>> {
+        let cell = |row, text: &str| ExactCell {
+            row,
+            column: 0,
+            text: text.into(),
+        };
+        let table = |exact_cells| TableFacts {
+            columns: [("a|b".into(), "STRING".into())].into(),
+            exact_cells,
+        };
+        vec![
+            Some(table(vec![cell(0, "  a|\nb"), cell(7, "<NULL>")])),
+            None,
+            Some(table(vec![cell(1, " ")])),
+        ]
+    }
+
+    #[test]
+    fn exact_cells_read_back_and_hold_no_bar() {
+        let mut text = written(&facts());
+        assert!(!text.contains('|'));
+
+        let provenance = Provenance::parse(&text).unwrap().unwrap();
+
+        assert_eq!(provenance.take_facts(&mut text), Some(facts()));
+        assert!(text.ends_with("}\ntables\n"));
+    }
+
+    #[test]
+    fn a_file_that_is_cut_anywhere_gives_no_facts() {
+        let text = written(&facts());
+        let provenance = Provenance::parse(&text).unwrap().unwrap();
+
+        for length in 0..text.len() - 1 {
+            assert_eq!(
+                provenance.take_facts(&mut text[..length].to_owned()),
+                None,
+                "{length}"
+            );
+        }
+    }
+}
