@@ -84,11 +84,10 @@ impl Span {
     }
 }
 
-/// Where something was written is no part of what it means, so all spans are equal. That lets
-/// plans and expressions be compared by their structure.
+/// The same bytes of the same file.
 impl PartialEq for Span {
-    fn eq(&self, _: &Self) -> bool {
-        true
+    fn eq(&self, other: &Self) -> bool {
+        self.range == other.range && self.file.path == other.file.path
     }
 }
 

@@ -89,7 +89,7 @@ fn uneven(window: &Window) -> Finding {
 }
 
 fn window_refusal(window: &Window, query: &Query) -> Option<Finding> {
-    if window.spelling.is_bare && query.config.is_before((2, 0)) {
+    if window.is_bare && query.config.is_before((2, 0)) {
         let name = window.kind.name();
         let message =
             format!("Flink 1 needs TABLE(…) around a window function: write FROM TABLE({name}(…))");

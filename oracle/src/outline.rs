@@ -27,7 +27,7 @@ pub struct Outline {
 }
 
 /// An expression, spelled out down to the columns of its sources.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub struct Term {
     pub meaning: String,
     pub span: Span,

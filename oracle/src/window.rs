@@ -44,7 +44,7 @@ impl WindowKind {
 }
 
 /// One call of a window function. Lengths are in microseconds.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, derive_more::PartialEq)]
 pub struct Window {
     pub kind: WindowKind,
     /// TUMBLE's size, HOP's slide, CUMULATE's step or SESSION's gap.
@@ -55,23 +55,14 @@ pub struct Window {
     pub zone: Option<Zone>,
     /// The older `GROUP BY TUMBLE(…)`.
     pub is_group_window: bool,
+    #[partial_eq(skip)]
     pub span: Span,
     /// Where each interval stands, in the order of [`WindowKind::parameters`].
+    #[partial_eq(skip)]
     pub intervals: Vec<Span>,
-    pub spelling: Spelling,
-}
-
-/// How the call was written, which is no part of what it means.
-#[derive(Debug, Clone, Copy)]
-pub struct Spelling {
-    /// Without `TABLE(…)` around it.
+    /// Written without `TABLE(…)` around it.
+    #[partial_eq(skip)]
     pub is_bare: bool,
-}
-
-impl PartialEq for Spelling {
-    fn eq(&self, _: &Self) -> bool {
-        true
-    }
 }
 
 /// The ends of some windows: every `slice` from `first` to `last`.

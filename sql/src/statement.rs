@@ -62,7 +62,7 @@ pub enum Kind {
 }
 
 /// A name of one to three parts.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub struct Name {
     pub parts: Vec<String>,
     pub tokens: Vec<Token>,

@@ -7,7 +7,7 @@ use super::types::DataType;
 use common::finding::Finding;
 use common::source::Span;
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub struct TableDefinition {
     pub name: Name,
     pub columns: Vec<Column>,
@@ -17,7 +17,7 @@ pub struct TableDefinition {
     pub options: Vec<TableOption>,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub struct Column {
     pub name: String,
     /// The name as written, with or without backticks.
@@ -25,7 +25,7 @@ pub struct Column {
     pub kind: ColumnKind,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub enum ColumnKind {
     Physical {
         data_type: DataType,
@@ -41,14 +41,14 @@ pub enum ColumnKind {
     Computed(Vec<Token>),
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub struct Watermark {
     pub column: Name,
     pub expression: Vec<Token>,
     pub span: Span,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub struct TableOption {
     pub key: String,
     pub value: Token,

@@ -23,7 +23,7 @@ pub enum Gap {
     Line,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub struct Token {
     pub kind: TokenKind,
     /// As Flink gets it: with its quotes, and with `${VAR}` replaced.

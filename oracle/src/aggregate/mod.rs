@@ -28,7 +28,7 @@ pub(crate) enum Aggregator {
     Spread,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, derive_more::PartialEq)]
 pub(crate) struct AggregateCall {
     pub function: Aggregator,
     /// A constant for `COUNT(*)`.
@@ -38,6 +38,7 @@ pub(crate) struct AggregateCall {
     /// LISTAGG's.
     pub separator: String,
     pub data_type: DataType,
+    #[partial_eq(skip)]
     pub span: Span,
 }
 

@@ -31,10 +31,11 @@ pub(super) struct Pendings {
     pub ranking: Option<Ranking>,
 }
 
-#[derive(PartialEq)]
+#[derive(derive_more::PartialEq)]
 pub(super) struct Ranking {
     pub partition: Vec<Expr>,
     pub order: Vec<SortKey>,
+    #[partial_eq(skip)]
     pub span: Span,
 }
 

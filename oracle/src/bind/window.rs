@@ -14,7 +14,7 @@ use crate::expr::Expr;
 use crate::plan::{Node, Plan, Role, Updates, Windowing};
 use crate::problem::{Result, invalid, unsupported};
 use crate::time::{CALENDAR, MILLISECOND};
-use crate::window::{Spelling, Window, WindowKind};
+use crate::window::{Window, WindowKind};
 
 /// The most windows that one row may enter.
 const MAX_COPIES: i64 = 100_000;
@@ -97,7 +97,7 @@ impl Binder<'_> {
             ));
         }
         let window = Window {
-            spelling: Spelling { is_bare },
+            is_bare,
             ..self.window(kind, &input, &time, intervals, span)?
         };
         Ok(Plan::window(Windowing {
@@ -209,7 +209,7 @@ impl Binder<'_> {
                 .into_iter()
                 .map(|interval| interval.span)
                 .collect(),
-            spelling: Spelling { is_bare: false },
+            is_bare: false,
         };
         if window.copies() > MAX_COPIES {
             let message = format!(

@@ -13,11 +13,12 @@ use crate::plan::Plan;
 use crate::problem::{Result, unsupported};
 use crate::value::Value;
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, derive_more::PartialEq)]
 pub(crate) struct Expr {
     pub kind: Kind,
     pub arguments: Vec<Expr>,
     pub data_type: DataType,
+    #[partial_eq(skip)]
     pub span: Span,
 }
 

@@ -53,28 +53,32 @@ pub(crate) struct Windowing {
     pub partition: Vec<Expr>,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, derive_more::PartialEq)]
 pub(crate) struct Aggregate {
     pub input: Arc<Plan>,
     pub keys: Vec<Expr>,
     pub calls: Vec<AggregateCall>,
+    #[partial_eq(skip)]
     pub span: Span,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, derive_more::PartialEq)]
 pub(crate) struct Rank {
     pub input: Arc<Plan>,
     pub partition: Vec<Expr>,
     pub order: Vec<SortKey>,
     pub limit: Option<u64>,
+    #[partial_eq(skip)]
     pub limit_span: Span,
+    #[partial_eq(skip)]
     pub span: Span,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, derive_more::PartialEq)]
 pub(crate) struct SortKey {
     pub expr: Expr,
     pub direction: Direction,
+    #[partial_eq(skip)]
     pub span: Span,
 }
 
@@ -84,7 +88,7 @@ pub(crate) struct Direction {
     pub nulls_first: bool,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, derive_more::PartialEq)]
 pub(crate) struct Join {
     pub left: Arc<Plan>,
     pub right: Arc<Plan>,
@@ -93,6 +97,7 @@ pub(crate) struct Join {
     pub keys: Vec<(Expr, Expr)>,
     /// Over the left columns and then the right ones.
     pub residual: Option<Expr>,
+    #[partial_eq(skip)]
     pub span: Span,
 }
 

@@ -20,7 +20,7 @@ use sql::{ColumnKind, Field};
 use crate::column::Column;
 use crate::problem::{Fault, Result, not_determined, unsupported};
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, derive_more::PartialEq)]
 pub(crate) struct Source {
     pub name: String,
     pub path: PathBuf,
@@ -30,6 +30,7 @@ pub(crate) struct Source {
     pub fields: Vec<Field>,
     pub is_nullable: Vec<bool>,
     pub clock: Option<Clock>,
+    #[partial_eq(skip)]
     pub span: Span,
 }
 
