@@ -3,9 +3,18 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::finding::{Code, Finding};
 use crate::scratch::Scratch;
+use crate::source::SourceFile;
+
+/// Reads a script or a manifest.
+pub fn read_source(path: &Path) -> Result<Arc<SourceFile>, Finding> {
+    const MAX_BYTES: u64 = 16 << 20;
+
+    Ok(SourceFile::new(path, read_text(path, MAX_BYTES)?))
+}
 
 /// Reads UTF-8 text without its byte-order mark.
 pub fn read_text(path: &Path, max_bytes: u64) -> Result<String, Finding> {

@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use crate::code::Code;
+use crate::secrets::Secrets;
 use crate::source::Span;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -171,6 +172,20 @@ impl Finding {
 
     pub fn details(self, details: Vec<String>) -> Self {
         Self { details, ..self }
+    }
+
+    /// With no secret in its words or in the name of its file.
+    pub fn redacted(mut self, secrets: &Secrets) -> Self {
+        if secrets.is_empty() {
+            return self;
+        }
+
+        let file = self.location.as_mut().map(|location| &mut location.file);
+        let texts = self.details.iter_mut().chain(&mut self.help).chain(file);
+        for text in texts.chain([&mut self.message]) {
+            *text = secrets.redact(text);
+        }
+        self
     }
 
     /// Adds "did you mean …?" if one of `known` is close to `typed`.

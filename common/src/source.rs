@@ -5,11 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use crate::finding::Finding;
-use crate::{files, secrets};
-
-/// The largest script or manifest that is read.
-pub const MAX_SOURCE_BYTES: u64 = 16 << 20;
+use crate::secrets;
 
 #[derive(Debug)]
 pub struct SourceFile {
@@ -25,10 +21,6 @@ impl SourceFile {
             text: text.into(),
             secret_ranges: OnceLock::new(),
         })
-    }
-
-    pub fn read(path: &Path) -> Result<Arc<Self>, Finding> {
-        Ok(Self::new(path, files::read_text(path, MAX_SOURCE_BYTES)?))
     }
 
     /// The folder that relative paths in this file start from.

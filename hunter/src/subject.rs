@@ -10,12 +10,13 @@ use common::secrets::MASK;
 use common::source::SourceFile;
 use itertools::Itertools;
 use lab::fixture::{Fixture, Fixtures};
+use lab::manifest::MANIFEST;
 use lab::program::Program;
-use lab::project::{MANIFEST, Step};
+use lab::project::Step;
 use oracle::outline::{Outline, SourceOutline};
 use oracle::time::{MILLISECOND, SECOND, Zone};
 use oracle::{Conditions, Query, Window};
-use sql::{Column, ColumnKind, Kind, Variables, parse_script, render};
+use sql::{Column, ColumnKind, StatementKind, Variables, parse_script, render};
 
 use crate::data::Dataset;
 
@@ -45,11 +46,11 @@ impl Subject {
         for file in step
             .init
             .iter()
-            .map(|init| SourceFile::read(init))
+            .map(|init| files::read_source(init))
             .chain([Ok(Arc::clone(&script))])
         {
             for statement in parse_script(&file?, &mut Variables::new(step.variables.clone()))? {
-                if let Kind::CreateTable { table, .. } = statement.kind {
+                if let StatementKind::CreateTable { table, .. } = statement.kind {
                     step.fixtures
                         .insert(table.name.last().to_owned(), empty.clone());
                 }
@@ -63,7 +64,7 @@ impl Subject {
             .iter()
             .map(outline)
             .try_collect()
-            .map_err(|finding| program.secrets.redact_finding(finding))?;
+            .map_err(|finding| finding.redacted(&program.secrets))?;
         let zone = outlines
             .first()
             .ok_or_else(|| verifier::no_query(&program))?
@@ -129,7 +130,7 @@ impl Subject {
             ));
             files::write_text(
                 &folder.join(&inits[number - 1]),
-                &masked(&*SourceFile::read(init)?),
+                &masked(&*files::read_source(init)?),
             )?;
         }
         let jars = self

@@ -13,12 +13,12 @@ use common::source::{SourceFile, Span};
 
 #[derive(Debug, Clone)]
 pub struct Statement {
-    pub kind: Kind,
+    pub kind: StatementKind,
     pub tokens: Vec<Token>,
 }
 
 #[derive(Debug, Clone)]
-pub enum Kind {
+pub enum StatementKind {
     Set {
         key: String,
         value: String,
@@ -119,7 +119,7 @@ pub fn parse_script(
                     cursor = Cursor::new(next);
                 }
                 if cursor.eat("END") {
-                    break Kind::Inserts(inserts);
+                    break StatementKind::Inserts(inserts);
                 }
                 inserts.push(cursor.insert()?);
             }
@@ -133,37 +133,37 @@ pub fn parse_script(
 }
 
 impl Cursor<'_> {
-    fn statement(&mut self) -> Result<Kind, Finding> {
+    fn statement(&mut self) -> Result<StatementKind, Finding> {
         if ["SELECT", "WITH", "VALUES", "TABLE", "("]
             .iter()
             .any(|word| self.sees(word))
         {
-            return self.query().map(|_| Kind::Query);
+            return self.query().map(|_| StatementKind::Query);
         }
         if self.sees("INSERT") || (self.sees("EXECUTE INSERT") && self.eat("EXECUTE")) {
-            return Ok(Kind::Inserts(vec![self.insert()?]));
+            return Ok(StatementKind::Inserts(vec![self.insert()?]));
         }
         if self.rest().len() > 1 && self.eat("SET") {
             let key = self.setting_part();
             self.expect("=")?;
-            return Ok(Kind::Set {
+            return Ok(StatementKind::Set {
                 key,
                 value: self.setting_part(),
             });
         }
         if self.eat("RESET") {
-            return Ok(Kind::Reset {
+            return Ok(StatementKind::Reset {
                 key: Some(self.setting_part()).filter(|key| !key.is_empty()),
             });
         }
         if self.eat("ADD JAR") {
-            return Ok(Kind::AddJar(self.text()?.clone()));
+            return Ok(StatementKind::AddJar(self.text()?.clone()));
         }
         if self.eat("USE CATALOG") {
-            return self.name().map(Kind::UseCatalog);
+            return self.name().map(StatementKind::UseCatalog);
         }
         if !self.sees("USE MODULES") && self.eat("USE") {
-            return self.name().map(Kind::UseDatabase);
+            return self.name().map(StatementKind::UseDatabase);
         }
         let kind = match () {
             () if self.eat("CREATE") => self.create()?,
@@ -207,7 +207,7 @@ impl Cursor<'_> {
         text.trim_matches(|character| character <= ' ').to_owned()
     }
 
-    fn create(&mut self) -> Result<Option<Kind>, Finding> {
+    fn create(&mut self) -> Result<Option<StatementKind>, Finding> {
         let temporary = self.eat("TEMPORARY");
         self.eat("SYSTEM");
         let objects = ["TABLE", "VIEW", "FUNCTION", "CATALOG", "DATABASE"];
@@ -219,7 +219,7 @@ impl Cursor<'_> {
             let table = Box::new(self.table_definition()?);
             let like = self.eat("LIKE").then(|| self.like()).transpose()?;
             let query = self.eat("AS").then(|| self.query()).transpose()?;
-            return Ok(Some(Kind::CreateTable {
+            return Ok(Some(StatementKind::CreateTable {
                 table,
                 temporary,
                 if_not_exists,
@@ -244,7 +244,7 @@ impl Cursor<'_> {
                 columns,
                 query: self.query()?,
             };
-            return Ok(Some(Kind::CreateView {
+            return Ok(Some(StatementKind::CreateView {
                 view,
                 temporary,
                 if_not_exists,
@@ -256,12 +256,12 @@ impl Cursor<'_> {
             Vec::new()
         };
         Ok(Some(match object {
-            "CATALOG" => Kind::CreateCatalog { name, options },
-            _ => Kind::CreateDatabase(name),
+            "CATALOG" => StatementKind::CreateCatalog { name, options },
+            _ => StatementKind::CreateDatabase(name),
         }))
     }
 
-    fn function(&mut self, name: Name) -> Result<Kind, Finding> {
+    fn function(&mut self, name: Name) -> Result<StatementKind, Finding> {
         self.expect("AS")?;
         self.text()?;
         if self.eat("LANGUAGE") && !self.eat("JAVA") && !self.eat("SCALA") {
@@ -271,13 +271,13 @@ impl Cursor<'_> {
         while self.eat("USING JAR") || self.eat(", JAR") {
             jars.push(self.text()?.clone());
         }
-        Ok(Kind::Function {
+        Ok(StatementKind::Function {
             name: Some(name),
             jars,
         })
     }
 
-    fn drop(&mut self) -> Result<Option<Kind>, Finding> {
+    fn drop(&mut self) -> Result<Option<StatementKind>, Finding> {
         let temporary = self.eat("TEMPORARY");
         let is_function = self.eat("SYSTEM FUNCTION") || self.eat("FUNCTION");
         if !(is_function || self.eat("TABLE") || self.eat("VIEW")) {
@@ -286,11 +286,11 @@ impl Cursor<'_> {
         self.eat("IF EXISTS");
         let name = self.name()?;
         Ok(Some(match is_function {
-            true => Kind::Function {
+            true => StatementKind::Function {
                 name: None,
                 jars: Vec::new(),
             },
-            false => Kind::Drop { name, temporary },
+            false => StatementKind::Drop { name, temporary },
         }))
     }
 

@@ -34,7 +34,7 @@ impl Expect {
         for (index, prediction) in case.predictions.iter().enumerate() {
             let (query, answer) = prediction
                 .known()
-                .map_err(|finding| secrets.redact_finding(finding.clone()))?;
+                .map_err(|finding| finding.clone().redacted(&secrets))?;
             if index == 0 {
                 console::print(&format!("{PREDICTED}\n"));
             }
@@ -46,7 +46,7 @@ impl Expect {
                     );
                 }
                 _ => answer.findings.iter().for_each(|finding| {
-                    console::note(&terminal::finding(&secrets.redact_finding(finding.clone())))
+                    console::note(&terminal::finding(&finding.clone().redacted(&secrets)))
                 }),
             }
         }

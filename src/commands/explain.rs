@@ -54,7 +54,7 @@ impl Explain {
         for output in case.outputs() {
             let told =
                 Query::bind(output, &self.version.conditions()).and_then(|query| self.tell(&query));
-            if let Some(text) = told.map_err(|finding| secrets.redact_finding(finding))? {
+            if let Some(text) = told.map_err(|finding| finding.redacted(&secrets))? {
                 let heading = if case.outputs().len() > 1 {
                     format!("== {} ==\n", printable(&output.name))
                 } else {

@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use common::files::Destination;
-use common::source::SourceFile;
 use itertools::Itertools;
 use lab::builtin;
-use lab::project::{MANIFEST, Manifest};
+use lab::manifest::{MANIFEST, Manifest};
 use rayon::prelude::*;
 use verifier::Results;
 
@@ -38,7 +37,7 @@ pub struct Grade {
 
 /// The orders are made again from the seed, so a learner's own copy of them counts for nothing.
 fn seed_of(submission: &Path) -> Option<u64> {
-    Manifest::parse(&SourceFile::read(&submission.join(MANIFEST)).ok()?)
+    Manifest::parse(&common::files::read_source(&submission.join(MANIFEST)).ok()?)
         .ok()?
         .seed
 }

@@ -12,10 +12,10 @@ use fastrand::Rng;
 use flink_runner::{Flink, Progress, Workload};
 use hunter::{Agreement, Bench, Dataset, Subject, Trial};
 use itertools::Itertools;
-use lab::fingerprint::Fingerprints;
 use lab::fixture::Fixtures;
 use lab::program::Program;
 use lab::project::{Lab, Step};
+use lab::provenance::Fingerprints;
 use lab::provenance::Provenance;
 use verifier::render::terminal;
 
@@ -66,7 +66,7 @@ impl Hunt {
         let step = self.script.as_deref().map(Lab::step_at).transpose()?;
         let given = step
             .map(|step| {
-                SourceFile::read(&step.script)
+                common::files::read_source(&step.script)
                     .and_then(|script| Subject::new(step, script))
                     .map(Arc::new)
             })

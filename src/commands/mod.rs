@@ -90,7 +90,7 @@ impl Command {
             }
             Self::Schema { of: Schema::Lab } => console::print(&format!(
                 "{:#}\n",
-                schemars::schema_for!(lab::project::Manifest).as_value()
+                schemars::schema_for!(lab::manifest::Manifest).as_value()
             )),
             Self::Schema {
                 of: Schema::Results,

@@ -11,10 +11,10 @@ use common::secrets::Secrets;
 use flink_runner::{Event, Flink, Progress, Spec, Transcript, Workload};
 use itertools::Itertools;
 use lab::builtin;
-use lab::fingerprint::{Fingerprint, Fingerprints};
 use lab::fixture::Fixtures;
 use lab::job::Job;
 use lab::provenance::Provenance;
+use lab::provenance::{Fingerprint, Fingerprints};
 use verifier::output_path;
 
 use super::verify::Verify;

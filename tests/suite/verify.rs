@@ -207,7 +207,10 @@ fn the_built_in_orders_are_those_of_the_default_seed() {
     let folder = Folder::new();
     folder.run("init a").exits(0);
     folder
-        .run(&format!("init b --seed {}", lab::orders::DEFAULT_SEED))
+        .run(&format!(
+            "init b --seed {}",
+            lab::builtin::orders::DEFAULT_SEED
+        ))
         .exits(0);
     assert_eq!(
         folder.read("a/data/windows_orders.csv"),

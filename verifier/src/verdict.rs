@@ -71,7 +71,7 @@ impl StepResult {
         let findings = self
             .findings
             .into_iter()
-            .map(|finding| secrets.redact_finding(finding));
+            .map(|finding| finding.redacted(secrets));
         Self {
             findings: findings.collect(),
             ..self

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use common::finding::{Code, Finding};
-use lab::fingerprint::Fingerprints;
 use lab::project::{Inputs, Lab};
+use lab::provenance::Fingerprints;
 use lab::provenance::Provenance;
 use oracle::Evaluation;
 use rayon::prelude::*;
@@ -148,7 +148,7 @@ pub fn verify(lab: &Lab, cases: &[Case], mut judged: Vec<Judged>, folder: &Path)
             .iter_mut()
             .flat_map(|check| &mut check.findings);
         for finding in of_checks.chain(&mut results.findings) {
-            *finding = secrets.redact_finding(finding.clone());
+            *finding = finding.clone().redacted(&secrets);
         }
     }
 

@@ -5,7 +5,6 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::MASK;
-use crate::finding::Finding;
 
 /// A secret of up to this many bytes would turn up by chance inside other words.
 const SHORT: usize = 4;
@@ -87,23 +86,6 @@ impl Secrets {
             );
         }
         replace(message, swaps)
-    }
-
-    pub fn redact_finding(&self, mut finding: Finding) -> Finding {
-        if self.is_empty() {
-            return finding;
-        }
-
-        let file = finding.location.as_mut().map(|location| &mut location.file);
-        let texts = finding
-            .details
-            .iter_mut()
-            .chain(&mut finding.help)
-            .chain(file);
-        for text in texts.chain([&mut finding.message]) {
-            *text = self.redact(text);
-        }
-        finding
     }
 }
 

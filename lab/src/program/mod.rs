@@ -64,7 +64,7 @@ pub struct Output {
 
 impl Program {
     pub fn load(step: &Step, fixtures: &mut Fixtures) -> Result<Self, Finding> {
-        Self::compile(step, SourceFile::read(&step.script)?, fixtures)
+        Self::compile(step, common::files::read_source(&step.script)?, fixtures)
     }
 
     /// As [`Program::load`], with `script` in place of the step's own.
@@ -77,12 +77,15 @@ impl Program {
         let mut compile = || {
             let mut statements = Vec::new();
             for init in &step.init {
-                statements.extend(parse_script(&SourceFile::read(init)?, &mut variables)?);
+                statements.extend(parse_script(
+                    &common::files::read_source(init)?,
+                    &mut variables,
+                )?);
             }
             statements.extend(parse_script(&script, &mut variables)?);
             session::Session::new(step, &variables, fixtures)?.run(statements, Arc::clone(&script))
         };
-        compile().map_err(|finding| variables.all_secrets().redact_finding(finding))
+        compile().map_err(|finding| finding.redacted(&variables.all_secrets()))
     }
 
     /// The user's files and folders that the outputs read.

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::{Lab, MANIFEST, Step};
+use super::{Lab, Step};
+use crate::manifest::MANIFEST;
 use crate::program::local_path;
 use common::files::Destination;
 use common::finding::{Code, Finding};
-use common::source::SourceFile;
 use sql::{TokenKind, Variables, tokenize};
 
 #[derive(Debug, Clone, Default)]
@@ -73,7 +73,7 @@ impl Inputs {
 
     /// Goes by tokens, so that it also works on a script that does not parse.
     fn add_named_in(&mut self, script: &Path, step: &Step) -> Result<(), Finding> {
-        let tokens = tokenize(&SourceFile::read(script)?)?;
+        let tokens = tokenize(&common::files::read_source(script)?)?;
         let tokens = Variables::new(step.variables.clone()).expand(tokens)?;
 
         for (index, literal) in tokens.iter().enumerate() {

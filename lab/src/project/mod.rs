@@ -2,7 +2,6 @@
 
 mod expected_error;
 mod inputs;
-mod manifest;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -12,11 +11,11 @@ use std::sync::Arc;
 pub use expected_error::ExpectedError;
 use indexmap::IndexMap;
 pub use inputs::Inputs;
-pub use manifest::{MANIFEST, Manifest};
 use toml::Spanned;
 
 use crate::builtin;
 use crate::fixture::Fixture;
+use crate::manifest::{MANIFEST, Manifest, StepEntry};
 use crate::program::Feed;
 use common::finding::{Code, Finding};
 use common::source::{SourceFile, Span};
@@ -71,7 +70,7 @@ impl Lab {
         let path = folder.join(MANIFEST);
         let has_manifest = path.exists();
         let file = if has_manifest {
-            SourceFile::read(&path)?
+            common::files::read_source(&path)?
         } else {
             SourceFile::new(path, "")
         };
@@ -202,7 +201,7 @@ fn steps(
     let expected_error = |pattern: &Spanned<String>| {
         ExpectedError::new(pattern.get_ref(), file.span(pattern.span()))
     };
-    let unlisted = manifest::StepEntry::default();
+    let unlisted = StepEntry::default();
     let step = |(name, script): (String, PathBuf)| {
         let entry = manifest.steps.get(name.as_str()).unwrap_or(&unlisted);
         let mut fixtures = manifest.tables.clone();

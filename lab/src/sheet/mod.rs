@@ -5,6 +5,7 @@ mod habit;
 mod header;
 mod numbers;
 mod records;
+mod write;
 
 use std::borrow::Cow;
 use std::fs::File;
@@ -17,6 +18,7 @@ use header::Head;
 pub use numbers::{DecimalMark, plain_digits, read_number, with_mark};
 pub use records::Record;
 use records::Records;
+pub use write::{Cell, CsvWriter, csv_text, unguard};
 
 use common::files;
 use common::finding::{Code, Finding, counted};
@@ -131,7 +133,7 @@ impl<'a> Sheet<'a> {
         }
 
         let is_quoted_freely = |(index, name): (usize, &str)| {
-            names.is_quoted(index) && !write_cell(unguard(name)).starts_with('"')
+            names.is_quoted(index) && !Cell::guarded(unguard(name)).is_quoted()
         };
         self.quotes_freely = names.texts().enumerate().any(is_quoted_freely);
 
@@ -246,39 +248,16 @@ impl<'a> Sheet<'a> {
     }
 }
 
-fn starts_formula(text: &str) -> bool {
-    text.starts_with(['=', '+', '-', '@', '\t', '\r', '\''])
-}
-
 /// A CSV cell that a spreadsheet shows as text, and never runs as a formula.
 pub fn write_cell(text: &str) -> Cow<'_, str> {
-    let is_number = text.starts_with('-') && text.parse::<f64>().is_ok_and(f64::is_finite);
-    let guard = if starts_formula(text) && !is_number {
-        "'"
-    } else {
-        ""
-    };
-    if guard.is_empty()
-        && !text.is_empty()
-        && text.trim() == text
-        && !text.contains([',', ';', '|', '"', '\t', '\n', '\r'])
-    {
-        return Cow::Borrowed(text);
-    }
-    Cow::Owned(format!("\"{guard}{}\"", text.replace('"', "\"\"")))
+    let mut line = csv_text([[Cell::guarded(text)]]);
+    line.pop();
+    line.into()
 }
 
 /// As [`write_cell`], and always in quotes.
 pub fn write_quoted_cell(text: &str) -> String {
-    match write_cell(text) {
-        Cow::Borrowed(bare) => format!("\"{bare}\""),
-        Cow::Owned(quoted) => quoted,
-    }
-}
-
-/// Takes off the apostrophe that [`write_cell`] adds.
-pub fn unguard(text: &str) -> &str {
-    text.strip_prefix('\'')
-        .filter(|rest| starts_formula(rest))
-        .unwrap_or(text)
+    let mut line = csv_text([[Cell::guarded(text).quoted()]]);
+    line.pop();
+    line
 }

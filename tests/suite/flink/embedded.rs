@@ -25,7 +25,10 @@ fn one_command_makes_runs_and_verifies_the_lab_and_follows_changes_to_it() {
         .gives("session", "unverified", "stale")
         .gives("hop", "pass", "");
     folder
-        .write("windows/data/windows_orders.csv", lab::orders::generate(9))
+        .write(
+            "windows/data/windows_orders.csv",
+            lab::builtin::orders::generate(9),
+        )
         .write("windows/hop.out", "by hand");
     folder.run("run-all").exits(0);
     assert_ne!(

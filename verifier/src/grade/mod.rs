@@ -11,10 +11,10 @@ use common::finding::{Code, Finding, Severity};
 use common::secrets::Placeholders;
 use common::tableau::{Entry, read_transcript};
 use itertools::Itertools;
-use lab::fingerprint::Fingerprints;
 use lab::fixture::Fixtures;
 use lab::program::{Feed, Program};
 use lab::project::{Lab, Step};
+use lab::provenance::Fingerprints;
 use oracle::{Answer, Conditions, Evaluation, Query, Updates};
 
 use crate::case::{Case, predict};
@@ -124,7 +124,7 @@ pub fn grade(
         let secrets = attempt.as_ref().map(Case::secrets).unwrap_or_default();
         let findings = marker.result.findings.into_iter().map(|finding| Finding {
             is_bad_input: false,
-            ..secrets.redact_finding(finding)
+            ..finding.redacted(&secrets)
         });
         results.steps.push(StepResult {
             findings: findings.collect(),

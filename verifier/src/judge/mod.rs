@@ -8,8 +8,8 @@ use std::path::Path;
 use common::finding::{Code, Finding, Severity};
 use common::tableau::{Cause, Entry, read_transcript};
 use itertools::Itertools;
-use lab::fingerprint::Fingerprint;
 use lab::program::Program;
+use lab::provenance::Fingerprint;
 use oracle::Query;
 
 use crate::case::Case;

@@ -17,7 +17,7 @@ use crate::project::Step;
 use common::finding::{Code, Finding};
 use common::secrets::Secrets;
 use common::source::{SourceFile, Span};
-use sql::{Kind, Statement, Token, TokenKind, Variables, render, span_of};
+use sql::{Statement, StatementKind, Token, TokenKind, Variables, render, span_of};
 use sql::{quote_identifier, quote_literal};
 
 pub(super) struct Session<'a> {
@@ -133,9 +133,9 @@ impl<'a> Session<'a> {
         }
         let span = span_of(&tokens);
         match kind {
-            Kind::Set { key, value } => self.set(key, value, &tokens, span)?,
-            Kind::Reset { key } => self.reset(key.as_deref()),
-            Kind::CreateTable {
+            StatementKind::Set { key, value } => self.set(key, value, &tokens, span)?,
+            StatementKind::Reset { key } => self.reset(key.as_deref()),
+            StatementKind::CreateTable {
                 table,
                 temporary,
                 if_not_exists,
@@ -149,7 +149,7 @@ impl<'a> Session<'a> {
                     }
                 }
             }
-            Kind::CreateView {
+            StatementKind::CreateView {
                 mut view,
                 temporary,
                 if_not_exists,
@@ -159,20 +159,20 @@ impl<'a> Session<'a> {
                     self.create_view(view, temporary)?;
                 }
             }
-            Kind::Drop { name, temporary } => {
+            StatementKind::Drop { name, temporary } => {
                 self.send(&tokens)?;
                 let key = (self.namespace.qualify(&name.parts), temporary);
                 Arc::make_mut(&mut self.catalog).relations.remove(&key);
             }
-            Kind::Function { name, jars } => {
+            StatementKind::Function { name, jars } => {
                 jars.iter().try_for_each(|jar| self.add_jar(jar))?;
                 let end = tokens.iter().position(|token| token.is("USING"));
                 self.send(&tokens[..end.unwrap_or(tokens.len())])?;
                 let functions = &mut Arc::make_mut(&mut self.catalog).functions;
                 functions.extend(name.map(|name| name.last().to_uppercase()));
             }
-            Kind::AddJar(jar) => self.add_jar(&jar)?,
-            Kind::CreateCatalog { name, options } => {
+            StatementKind::AddJar(jar) => self.add_jar(&jar)?,
+            StatementKind::CreateCatalog { name, options } => {
                 let database = options
                     .iter()
                     .find(|option| option.key == "default-database");
@@ -186,8 +186,8 @@ impl<'a> Session<'a> {
                 self.default_databases
                     .insert(name.last().to_owned(), database);
             }
-            Kind::CreateDatabase(name) => drop(self.ensure_database(&name.parts)),
-            Kind::UseCatalog(name) => {
+            StatementKind::CreateDatabase(name) => drop(self.ensure_database(&name.parts)),
+            StatementKind::UseCatalog(name) => {
                 self.send(&tokens)?;
                 self.namespace = Namespace {
                     catalog: name.last().into(),
@@ -197,15 +197,15 @@ impl<'a> Session<'a> {
                     self.namespace.database.clone_from(database);
                 }
             }
-            Kind::UseDatabase(name) => {
+            StatementKind::UseDatabase(name) => {
                 self.namespace = self.ensure_database(&name.parts);
                 self.send(&tokens)?;
             }
-            Kind::Query => {
+            StatementKind::Query => {
                 let query = self.without_connector_hints(tokens)?;
                 self.output(query, span, None)?;
             }
-            Kind::Inserts(inserts) => self.insert(inserts)?,
+            StatementKind::Inserts(inserts) => self.insert(inserts)?,
         }
         Ok(())
     }

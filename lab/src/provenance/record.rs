@@ -9,7 +9,7 @@ use std::path::Path;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::fingerprint::Fingerprint;
+use super::fingerprint::Fingerprint;
 use crate::program::LAB_DEFAULTS;
 use common::files;
 use common::tableau::{ExactCell, PREDICTED, TableFacts};
