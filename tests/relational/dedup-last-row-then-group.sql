@@ -1,0 +1,3 @@
+SELECT amount, COUNT(*) AS shops
+FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY shop ORDER BY ts DESC) AS n FROM orders)
+WHERE n = 1 GROUP BY amount;

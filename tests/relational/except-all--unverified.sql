@@ -1,0 +1,3 @@
+SELECT amount FROM orders
+EXCEPT ALL
+SELECT paid FROM pays;

@@ -1,0 +1,3 @@
+SELECT amount FROM orders
+INTERSECT ALL
+SELECT paid FROM pays;

@@ -1,0 +1,4 @@
+SET 'execution.runtime-mode' = 'batch';
+SELECT NULLIF(amount, 70) AS n FROM orders
+INTERSECT
+SELECT paid FROM pays WHERE kind = 'gift';

@@ -1,0 +1,1 @@
+SELECT * FROM orders NATURAL RIGHT JOIN shops;

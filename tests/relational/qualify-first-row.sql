@@ -1,0 +1,2 @@
+SELECT shop, order_id FROM orders
+QUALIFY ROW_NUMBER() OVER (PARTITION BY shop ORDER BY ts) = 1;

@@ -1,0 +1,3 @@
+SELECT amount FROM orders
+UNION
+SELECT paid FROM pays;

@@ -1,0 +1,1 @@
+SELECT shop, order_id, city FROM orders FULL JOIN shops USING (shop);

@@ -1,0 +1,1 @@
+SELECT * FROM orders JOIN shops USING (shop);

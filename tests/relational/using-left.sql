@@ -1,0 +1,1 @@
+SELECT shop, order_id, city FROM orders LEFT JOIN shops USING (shop);
