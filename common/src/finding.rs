@@ -7,7 +7,7 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub use crate::code::Code;
+pub use crate::code::{Code, Group};
 use crate::secrets::Secrets;
 use crate::source::Span;
 
