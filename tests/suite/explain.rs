@@ -3,6 +3,7 @@ use crate::support::{Folder, TUMBLE};
 #[test]
 fn a_late_line_names_its_window_its_watermark_and_the_row_that_made_it_late() {
     let lab = Folder::with_query(TUMBLE);
+
     lab.run("explain q.sql --line 4")
         .exits(0)
         .says("missed 1")
@@ -18,6 +19,7 @@ fn a_late_line_names_its_window_its_watermark_and_the_row_that_made_it_late() {
 #[test]
 fn a_number_names_the_lines_behind_it() {
     let lab = Folder::with_query(TUMBLE);
+
     for question in ["--value 30", "--value revenue=30", "--row 1"] {
         lab.run(&format!("explain q.sql {question}"))
             .exits(0)

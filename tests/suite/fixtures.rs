@@ -1,4 +1,4 @@
-use crate::support::{Folder, Ran, eventually, signal, spawn};
+use crate::support::{Folder, Ran, Signal, eventually, signal, spawn};
 
 const SCRIPT: &str = "CREATE TABLE t (order_id BIGINT, shop STRING, price DECIMAL(8, 2), ts TIMESTAMP(3), part INT METADATA FROM 'partition')
 WITH ('connector' = 'kafka'); SELECT order_id, shop, price, ts FROM t;";
@@ -15,38 +15,80 @@ fn expect(name: &str, content: impl AsRef<[u8]>, options: &str) -> Ran {
         .run("expect q.sql")
 }
 
-#[test]
-fn files_as_people_save_them_give_the_same_rows() {
+#[track_caller]
+fn assert_reads_as_clean(name: &str, content: impl AsRef<[u8]>) {
     let clean = expect("t.csv", CLEAN, "")
         .exits(0)
         .says("1234.50")
-        .says("a,\"b\"")
-        .stdout;
-    let utf16: Vec<u8> = format!("\u{feff}{CLEAN}")
-        .encode_utf16()
-        .flat_map(u16::to_le_bytes)
-        .collect();
-    let variants: [(&str, &[u8]); 8] = [
-        ("t.csv", &utf16),
-        ("t.csv", "1,Köln,1234.5,2026-03-04T09:00:00Z,0\r\n\r\n2,\"a,\"\"b\"\"\",,2026/3/14 21:30,0".as_bytes()),
-        ("t.CSV", "\u{feff}Orders;;;\n;;;\nTS;Order ID;Shop;Price;Note\n4.3.2026 9:00;1;Köln;1.234,50;x\n14.3.2026 21:30;2,0;a,\"b\";;\n;;;\n".as_bytes()),
-        ("t.tsv", "order_id\tshop\tprice\tts\n1\t Köln \t1,234.5\t3/4/2026 9:00 AM\n2\ta,\"b\"\tNULL\t3/14/2026 9:30 PM\n".as_bytes()),
-        ("t.csv", "order_id, shop, price, ts\r1, Köln, 1.2345e3, 04/03/2026 09:00\r2, \"a,\"\"b\"\"\", , 14/03/2026 21:30\r".as_bytes()),
-        ("t.csv", "order_id|shop|price|ts\n1|Köln|1 234.5|4 Mar 2026 09:00\n2|a,\"b\"||March 14, 2026 21:30\n".as_bytes()),
-        ("t.jsonl", r#"{"Order_Id":"1","shop":"Köln","price":1234.5,"ts":"2026-03-04T09:00:00"}
+        .says("a,\"b\"");
+    assert_eq!(expect(name, content, "").exits(0).stdout, clean.stdout);
+}
 
-{"ts":"2026-03-14 21:30:00","order_id":2.0,"shop":"a,\"b\""}"#.as_bytes()),
-        ("t.json", r#"[{"order_id":1,"shop":"Köln","price":"1234.50","ts":"2026-03-04 09:00:00"},
-{"order_id":2,"shop":"a,\"b\"","price":null,"ts":"2026-03-14 21:30:00"}]"#.as_bytes()),
-    ];
-    for (name, content) in variants {
-        assert_eq!(
-            expect(name, content, "").exits(0).stdout,
-            clean,
-            "{}",
-            String::from_utf8_lossy(content)
-        );
-    }
+#[test]
+fn utf_16_is_read() {
+    let units: Vec<u16> = format!("\u{feff}{CLEAN}").encode_utf16().collect();
+    let bytes: Vec<u8> = units.into_iter().flat_map(u16::to_le_bytes).collect();
+    assert_reads_as_clean("t.csv", bytes);
+}
+
+#[test]
+fn a_file_may_have_no_header_and_blank_lines() {
+    let file = "\
+        1,Köln,1234.5,2026-03-04T09:00:00Z,0\r\n\
+        \r\n\
+        2,\"a,\"\"b\"\"\",,2026/3/14 21:30,0";
+    assert_reads_as_clean("t.csv", file);
+}
+
+#[test]
+fn a_german_spreadsheet_with_a_title_is_read() {
+    let file = "\
+        \u{feff}Orders;;;\n\
+        ;;;\n\
+        TS;Order ID;Shop;Price;Note\n\
+        4.3.2026 9:00;1;Köln;1.234,50;x\n\
+        14.3.2026 21:30;2,0;a,\"b\";;\n\
+        ;;;\n";
+    assert_reads_as_clean("t.CSV", file);
+}
+
+#[test]
+fn an_american_spreadsheet_with_tabs_is_read() {
+    let file = "\
+        order_id\tshop\tprice\tts\n\
+        1\t Köln \t1,234.5\t3/4/2026 9:00 AM\n\
+        2\ta,\"b\"\tNULL\t3/14/2026 9:30 PM\n";
+    assert_reads_as_clean("t.tsv", file);
+}
+
+#[test]
+fn commas_may_have_spaces_and_lines_may_end_in_a_carriage_return() {
+    let file = "\
+        order_id, shop, price, ts\r\
+        1, Köln, 1.2345e3, 04/03/2026 09:00\r\
+        2, \"a,\"\"b\"\"\", , 14/03/2026 21:30\r";
+    assert_reads_as_clean("t.csv", file);
+}
+
+#[test]
+fn bars_may_part_cells_and_months_may_be_words() {
+    let file = "\
+        order_id|shop|price|ts\n\
+        1|Köln|1 234.5|4 Mar 2026 09:00\n\
+        2|a,\"b\"||March 14, 2026 21:30\n";
+    assert_reads_as_clean("t.csv", file);
+}
+
+#[test]
+fn json_may_be_lines_or_an_array() {
+    let lines = r#"{"Order_Id":"1","shop":"Köln","price":1234.5,"ts":"2026-03-04T09:00:00"}
+
+{"ts":"2026-03-14 21:30:00","order_id":2.0,"shop":"a,\"b\""}"#;
+    assert_reads_as_clean("t.jsonl", lines);
+
+    let array = r#"[{"order_id":1,"shop":"Köln","price":"1234.50","ts":"2026-03-04 09:00:00"},
+{"order_id":2,"shop":"a,\"b\"","price":null,"ts":"2026-03-14 21:30:00"}]"#;
+    assert_reads_as_clean("t.json", array);
 }
 
 #[test]
@@ -59,6 +101,7 @@ fn what_is_ambiguous_names_its_line_column_and_option() {
     expect("t.csv", dates, "date_order = 'day-first'")
         .exits(0)
         .says("2026-04-03");
+
     let numbers = "order_id;shop;price;ts\n1;a;1.234;2026-03-04\n";
     expect("t.csv", numbers, "")
         .exits(2)
@@ -144,17 +187,24 @@ fn a_first_row_of_other_words_is_not_guessed_to_be_data() {
             .exits(2)
             .says("t.csv:1")
             .says("header = true");
-        assert_eq!(rows(TEXTS, "t.csv", &file, "header = true").stdout, clean);
+        assert_eq!(
+            rows(TEXTS, "t.csv", &file, "header = true").exits(0).stdout,
+            clean
+        );
     }
     assert_eq!(
-        rows(TEXTS, "t.csv", "name,城市\n张三,北京\n", "header = true").stdout,
+        rows(TEXTS, "t.csv", "name,城市\n张三,北京\n", "header = true")
+            .exits(0)
+            .stdout,
         clean
     );
     rows(TEXTS, "t.csv", "城市,name\n北京,张三\n", "header = true")
         .exits(2)
         .says("no column `city`");
     assert_eq!(
-        rows(TEXTS, "t.csv", "张三,北京\n", "header = false").stdout,
+        rows(TEXTS, "t.csv", "张三,北京\n", "header = false")
+            .exits(0)
+            .stdout,
         clean
     );
 
@@ -237,7 +287,7 @@ fn json_is_known_by_its_content_and_its_numbers_have_a_point() {
         "{\"name\":\"1\",\"city\":\"a\"}\n",
         "\n[\n {\"name\": 1,\n  \"city\": \"a\"}\n]",
     ] {
-        assert_eq!(rows(TEXTS, "dump.txt", json, "").stdout, clean);
+        assert_eq!(rows(TEXTS, "dump.txt", json, "").exits(0).stdout, clean);
     }
     rows(TEXTS, "t.tsv", "{\"a\":1}\tx\n{\"a\":2}\ty\n", "")
         .exits(0)
@@ -274,10 +324,17 @@ fn a_point_before_three_digits_is_ambiguous_in_a_whole_number() {
         "price\tn\n2\t1.000\n",
         "decimal_mark = ','",
     )
+    .exits(0)
     .says("| 1000 |");
-    rows(columns, "t.tsv", "price\tn\n2\t1.000\n2,5\t7\n", "").says("| 1000 |");
-    rows(columns, "t.tsv", "price\tn\n2.5\t1.000\n", "").says("| 1 |");
-    rows(columns, "t.tsv", "price\tn\n2\t1,000\n", "").says("| 1000 |");
+    rows(columns, "t.tsv", "price\tn\n2\t1.000\n2,5\t7\n", "")
+        .exits(0)
+        .says("| 1000 |");
+    rows(columns, "t.tsv", "price\tn\n2.5\t1.000\n", "")
+        .exits(0)
+        .says("| 1 |");
+    rows(columns, "t.tsv", "price\tn\n2\t1,000\n", "")
+        .exits(0)
+        .says("| 1000 |");
 }
 
 #[test]
@@ -307,7 +364,9 @@ fn a_workbook_and_a_kcat_dump_are_named() {
 
 #[test]
 fn accents_that_the_script_spells_apart_stay_apart() {
-    let (apart, composed) = ("Jose\u{301}", "Jos\u{e9}");
+    let apart = "Jose\u{301}";
+    let composed = "Jos\u{e9}";
+
     for literal in [apart, composed] {
         Folder::with_fixture(
             "k STRING",
@@ -315,6 +374,7 @@ fn accents_that_the_script_spells_apart_stay_apart() {
             &format!("SELECT k FROM t WHERE k = '{literal}';"),
         )
         .run("expect q.sql")
+        .exits(0)
         .says("total of 1 row");
     }
 }
@@ -327,14 +387,14 @@ fn ctrl_c_while_a_fixture_is_cleaned_leaves_no_copy() {
         "SELECT MAX(k) FROM t;",
     );
 
-    for (command, name) in [("run-all", "INT"), ("check", "TERM")] {
+    for (command, stop) in [("run-all", Signal::INT), ("check", Signal::TERM)] {
         let temporary = Folder::new();
-        let copies = || temporary.path("").read_dir().unwrap().count();
-        let run = spawn(lab.command(command).env("TMPDIR", temporary.path("")));
-        eventually("the cleaning began", || copies() > 0);
 
-        signal(name, run.id());
-        Ran::from(run.wait_with_output().unwrap()).exits(130);
-        assert_eq!(copies(), 0);
+        let run = spawn(lab.command(command).env("TMPDIR", temporary.path("")));
+        eventually("the cleaning began", || !temporary.is_empty());
+
+        signal(stop, run.id());
+        Ran::after(run).exits(130);
+        assert!(temporary.is_empty());
     }
 }

@@ -1,6 +1,19 @@
-//! Tests of the binary, as users call it. Those in `flink` need a JDK, pip and Docker, and fail
-//! with the reason if one is missing.
+//! Tests of the binary, as users call it.
+//!
+//! A test's module says what it needs besides Rust:
+//!
+//! | Module | Needs |
+//! |---|---|
+//! | `browser` | Chromium or Chrome |
+//! | `flink` | a JDK and pip |
+//! | `flink::sql_client` | also a complete Flink, from `scripts/flink-home` |
+//! | `flink::docker` | also Docker, and the image from `scripts/image` |
+//! | `flink::docker::compose` | also Docker Compose and a complete Flink |
+//!
+//! A test fails if something that it needs is missing. `scripts/test` leaves such modules out, and
+//! names them.
 
+mod browser;
 mod check;
 mod conformance;
 mod empty;
@@ -8,10 +21,12 @@ mod explain;
 mod fixtures;
 mod flink;
 mod grade;
+mod manual;
 mod outputs;
 mod pins;
 mod released;
 mod reports;
-mod support;
+#[path = "../support/mod.rs"]
+pub mod support;
 mod verify;
 mod workflows;

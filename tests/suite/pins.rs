@@ -1,8 +1,7 @@
-use crate::support::{Folder, ORDERS, Ran, TUMBLE};
+use crate::support::{BATCH, Folder, Ran, TUMBLE};
 
 fn blessed() -> Folder {
-    let lab = Folder::with_query(TUMBLE);
-    lab.save_expected("q");
+    let lab = Folder::with_output(TUMBLE);
     lab.run("bless").exits(0).says("pinned 2 rows");
     lab
 }
@@ -11,13 +10,16 @@ fn blessed() -> Folder {
 fn a_pin_catches_a_change_that_the_oracle_accepts() {
     let lab = blessed();
     let pin = lab.read("q.expected.csv");
+
     lab.edit("q.sql", "'10' MINUTE", "'20' MINUTE");
     lab.save_expected("q");
     lab.results("verify")
         .exits(1)
         .gives("q", "fail", "pin-differs");
+
     lab.run("bless").exits(1).says("--force").says("09:20:00");
     assert_eq!(lab.read("q.expected.csv"), pin);
+
     lab.run("bless --force").exits(0).says("differ");
     lab.run("verify").exits(0);
 }
@@ -27,14 +29,21 @@ fn rows_that_the_oracle_rejects_are_never_pinned_nor_saved_by_a_pin() {
     let lab = blessed();
     lab.edit("q.out", " 30 |", " 31 |");
     lab.run("bless --force").exits(1);
+
     lab.edit("q.expected.csv", ",30", ",31");
-    lab.results("verify").gives("q", "fail", "wrong-rows");
+    lab.results("verify")
+        .exits(1)
+        .gives("q", "fail", "wrong-rows");
 }
 
 #[test]
 fn a_pin_by_hand_is_compared_by_value() {
     let lab = blessed();
-    let pin = "Shop;Cnt;Revenue;window_start;window_end\nsouth;1;5,0;2026-03-01T09:10;2026-03-01 09:20\nnorth;2;30;1.3.2026 9:00;2026-03-01 09:10:00\n";
+    let pin = "\
+        Shop;Cnt;Revenue;window_start;window_end\n\
+        south;1;5,0;2026-03-01T09:10;2026-03-01 09:20\n\
+        north;2;30;1.3.2026 9:00;2026-03-01 09:10:00\n";
+
     lab.write("q.expected.csv", pin).run("verify").exits(0);
     lab.write("q.expected.csv", pin.replace("5,0", "5,1"))
         .run("verify")
@@ -51,18 +60,20 @@ fn sql_that_the_oracle_cannot_judge_is_judged_by_its_pin() {
         "1,=1+1,1,2026-03-01 09:00:00\n2,007,1,2026-03-01 09:00:00\n",
     )
     .save_expected("q");
-    lab.write(
-        "q.sql",
-        format!("{ORDERS}SELECT URL_DECODE(shop) AS a, NOW() AS stamped FROM orders;"),
-    )
-    .write("lab.toml", "ignore_columns = ['stamped']");
+    lab.write_query("SELECT URL_DECODE(shop) AS a, NOW() AS stamped FROM orders;")
+        .write("lab.toml", "ignore_columns = ['stamped']");
     lab.results("verify").exits(3);
+
     lab.run("bless").exits(0);
     assert_eq!(lab.read("q.expected.csv"), "a\n\"007\"\n\"'=1+1\"\n");
+
     lab.edit("q.out", "2026", "2027");
-    lab.results("verify").exits(0).gives("q", "pinned", "");
+    lab.results("verify").exits(0).judges("q", "pinned");
+
     lab.edit("q.out", "007", "  7");
-    lab.results("verify").gives("q", "fail", "pin-differs");
+    lab.results("verify")
+        .exits(1)
+        .gives("q", "fail", "pin-differs");
 }
 
 #[test]
@@ -72,6 +83,7 @@ fn a_pin_whose_result_is_gone_fails() {
         .results("verify")
         .exits(1)
         .gives("q", "fail", "pin-differs");
+
     lab.remove("q.sink.expected.csv");
     lab.write("deleted.expected.csv", "a\n1\n")
         .run("verify")
@@ -81,9 +93,8 @@ fn a_pin_whose_result_is_gone_fails() {
 
 /// A saved transcript of `judged`, under `unjudged`, which gives the same rows.
 fn transcript_of(judged: &str, unjudged: &str) -> Folder {
-    let lab = Folder::with_query(judged);
-    lab.save_expected("q");
-    lab.write("q.sql", format!("{ORDERS}{unjudged}"));
+    let lab = Folder::with_output(judged);
+    lab.write_query(unjudged);
     lab
 }
 
@@ -96,7 +107,7 @@ fn a_row_of_empty_texts_or_of_the_columns_names_reads_back() {
         let lab = Folder::with_query(query);
         lab.save_expected("q");
         lab.run("bless").exits(0).says("pinned 4 rows");
-        lab.results("verify").gives("q", "pass", "");
+        lab.results("verify").exits(0).judges("q", "pass");
     }
 }
 
@@ -121,8 +132,7 @@ fn one_date_or_number_of_a_pin_shows_how_to_read_the_others() {
 
 #[test]
 fn text_in_a_pin_is_no_number_unless_the_file_quotes_everything() {
-    let lab = Folder::with_query("SELECT 501 AS zip, CAST(NULL AS INT) AS gap;");
-    lab.save_expected("q");
+    let lab = Folder::with_output("SELECT 501 AS zip, CAST(NULL AS INT) AS gap;");
     let pinned = |pin: &str| lab.write("q.expected.csv", pin).run("verify");
 
     pinned("zip,gap\n501.0,\n").exits(0);
@@ -139,10 +149,8 @@ fn text_in_a_pin_is_no_number_unless_the_file_quotes_everything() {
 
 #[test]
 fn a_pin_holds_the_order_and_lets_tied_rows_change_places() {
-    let batch = "SET 'execution.runtime-mode' = 'batch';";
-    let sorted = |keys: &str| format!("{batch} SELECT shop, amount FROM orders ORDER BY {keys};");
-    let lab = Folder::with_query(&sorted("shop"));
-    lab.save_expected("q");
+    let sorted = |keys: &str| format!("{BATCH} SELECT shop, amount FROM orders ORDER BY {keys};");
+    let lab = Folder::with_output(&sorted("shop"));
     lab.run("bless").exits(0);
     assert_eq!(
         lab.read("q.expected.csv"),
@@ -150,10 +158,8 @@ fn a_pin_holds_the_order_and_lets_tied_rows_change_places() {
     );
 
     let under = |printed: &str, script: &str| {
-        lab.write("q.sql", format!("{ORDERS}{printed}"))
-            .save_expected("q");
-        lab.write("q.sql", format!("{ORDERS}{script}"))
-            .run("verify")
+        lab.write_query(printed).save_expected("q");
+        lab.write_query(script).run("verify")
     };
     under(&sorted("shop, amount DESC"), &sorted("shop")).exits(0);
     under(&sorted("shop DESC"), &sorted("shop DESC"))
@@ -161,7 +167,7 @@ fn a_pin_holds_the_order_and_lets_tied_rows_change_places() {
         .says("in another order");
     under(
         &sorted("shop"),
-        &format!("{batch} SELECT shop, amount FROM orders;"),
+        &format!("{BATCH} SELECT shop, amount FROM orders;"),
     )
     .exits(1)
     .says("promises none");
@@ -172,42 +178,50 @@ fn a_transcript_says_what_it_cannot_tell_apart() {
     let lab = transcript_of("SELECT 'a' AS k;", "SELECT URL_DECODE('a') AS k;");
     lab.write("q.expected.csv", "k\na\n")
         .results("verify")
+        .exits(0)
         .gives("q", "pinned", "ambiguous");
     lab.write("q.expected.csv", "k\n\"  a\"\n")
         .results("verify")
+        .exits(3)
         .gives("q", "unverified", "ambiguous");
 
-    let lab = Folder::with_query("SELECT '  a' AS k;");
-    lab.save_expected("q");
-    lab.results("verify").gives("q", "pass", "ambiguous");
+    let lab = Folder::with_output("SELECT '  a' AS k;");
+    lab.results("verify")
+        .exits(0)
+        .gives("q", "pass", "ambiguous");
     lab.results("bless --force")
+        .exits(3)
         .gives("q", "unverified", "not-pinned");
     lab.write("q.expected.csv", "k\na\n")
         .results("verify")
+        .exits(3)
         .gives("q", "unverified", "ambiguous");
 
     let lab = transcript_of("SELECT 0.1e0 + 0.2e0 AS v;", "SELECT COSH(0) * 0.3 AS v;");
     lab.write("q.expected.csv", "v\n0.3\n")
         .results("verify")
+        .exits(3)
         .gives("q", "unverified", "ambiguous");
     lab.write("q.expected.csv", "v\n0.4\n")
         .results("verify")
+        .exits(1)
         .gives("q", "fail", "pin-differs");
 }
 
 #[test]
 fn a_header_alone_pins_an_empty_set() {
-    let batch = "SET 'execution.runtime-mode' = 'batch';";
     let lab = transcript_of(
-        &format!("{batch} SELECT shop FROM orders WHERE amount < 0;"),
-        &format!("{batch} SELECT URL_DECODE(shop) AS shop FROM orders WHERE amount < 0;"),
+        &format!("{BATCH} SELECT shop FROM orders WHERE amount < 0;"),
+        &format!("{BATCH} SELECT URL_DECODE(shop) AS shop FROM orders WHERE amount < 0;"),
     );
 
     lab.write("q.expected.csv", "shop\n")
         .results("verify")
+        .exits(0)
         .gives("q", "pinned", "no-rows");
     lab.write("q.expected.csv", "shop\nnorth\n")
         .results("verify")
+        .exits(1)
         .gives("q", "fail", "pin-differs");
 }
 
@@ -260,14 +274,13 @@ fn after_change(manifest: &str, before: &str, after: &str) -> Ran {
     lab.run("bless").exits(0);
     lab.run("verify").exits(0);
 
-    lab.write("q.sql", format!("{ORDERS}{after}"))
-        .save_expected("q");
+    lab.write_query(after).save_expected("q");
     lab.run("verify")
 }
 
 #[test]
 fn a_key_that_is_ignored_still_orders_the_rows() {
-    let query = "SET 'execution.runtime-mode' = 'batch'; SELECT order_id, amount FROM orders ORDER BY amount";
+    let query = format!("{BATCH} SELECT order_id, amount FROM orders ORDER BY amount");
 
     after_change(
         "ignore_columns = ['amount']",

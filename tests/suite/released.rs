@@ -4,35 +4,23 @@ use crate::support::{Folder, Ran};
 
 /// In the environment that the files were made in.
 pub fn run(lab: &Folder, arguments: &str) -> Ran {
-    Ran::of(
-        lab.command(&format!("{arguments} --format json"))
-            .env("REGION", "eu")
-            .env("BASE", "10000"),
-    )
+    let mut command = lab.command(&format!("{arguments} --format json"));
+    Ran::of(command.env("REGION", "eu").env("BASE", "10000"))
 }
 
 #[test]
 fn what_was_right_still_passes_and_stays_as_it_is() {
     let lab = Folder::copy_of("tests/released/right");
-    let files = || {
-        let all = common::files::source_files(&lab.path("")).unwrap();
-        all.into_iter()
-            .map(|file| (std::fs::read(&file).unwrap(), file))
-            .collect::<Vec<_>>()
-    };
-    let before = files();
+    let before = lab.contents();
 
-    let ran = run(&lab, "verify")
+    let verified = run(&lab, "verify")
         .exits(0)
-        .gives("descending", "pinned", "pin-incomplete");
-    assert_eq!(
-        ran.gives("environment", "pass", "pin-incomplete")
-            .steps()
-            .len(),
-        8
-    );
+        .gives("descending", "pinned", "pin-incomplete")
+        .gives("environment", "pass", "pin-incomplete");
     run(&lab, "bless").exits(0);
-    assert_eq!(files(), before);
+
+    assert_eq!(verified.results().steps.len(), 8);
+    assert_eq!(lab.contents(), before);
 }
 
 #[test]
@@ -53,8 +41,9 @@ fn bless_with_force_completes_an_old_pin() {
 }
 
 #[test]
-fn what_passed_unchecked_no_longer_does() {
+fn what_the_release_passed_without_a_check_does_not_pass() {
     run(&Folder::copy_of("tests/released/wrong"), "verify")
+        .exits(1)
         .gives("endless", "fail", "timed-out")
         .gives("padded", "unverified", "ambiguous");
 }

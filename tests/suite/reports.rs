@@ -3,23 +3,17 @@
 use std::os::unix::fs::{FileTypeExt, symlink};
 use std::process::Command;
 
-use crate::support::{Folder, ORDERS, Ran, TUMBLE, eventually, spawn};
-
-fn passing_lab() -> Folder {
-    let lab = Folder::with_query(TUMBLE);
-    lab.save_expected("q");
-    lab
-}
+use crate::support::{Folder, ORDERS, ROWS, Ran, TUMBLE, eventually, spawn};
 
 fn make_fifo(lab: &Folder, name: &str) {
     Ran::of(Command::new("mkfifo").arg(lab.path(name))).exits(0);
 }
 
-/// What `command` writes to the FIFO `name`.
-fn through_fifo(lab: &Folder, name: &str, command: &str) -> String {
+/// What `command`, which must exit with `status`, writes to the FIFO `name`.
+fn through_fifo(lab: &Folder, name: &str, command: &str, status: i32) -> String {
     let run = spawn(&mut lab.command(command));
     let received = lab.read(name);
-    run.wait_with_output().unwrap();
+    Ran::after(run).exits(status);
 
     assert!(lab.path(name).metadata().unwrap().file_type().is_fifo());
     received
@@ -27,7 +21,7 @@ fn through_fifo(lab: &Folder, name: &str, command: &str) -> String {
 
 #[test]
 fn reports_and_pins_go_through_links() {
-    let lab = passing_lab();
+    let lab = Folder::with_output(TUMBLE);
     lab.write("lab.toml", "[report]\nn = 'SELECT COUNT(*) FROM q'")
         .write("kept/junit.xml", "old");
     let links = ["junit.xml", "page.html", "report.json", "q.expected.csv"];
@@ -42,36 +36,34 @@ fn reports_and_pins_go_through_links() {
     lab.run("verify --junit junit.xml --html page.html")
         .exits(0);
 
-    assert!(
-        links
-            .iter()
-            .all(|link| lab.path(link).is_symlink() && lab.has(link))
-    );
-    assert!(
-        lab.read("kept/junit.xml").contains("<testsuites")
-            && lab.read("kept/q.expected.csv").contains("north")
-    );
+    for link in links {
+        assert!(lab.path(link).is_symlink() && lab.has(link), "{link}");
+    }
+    assert!(lab.read("kept/junit.xml").contains("<testsuites"));
+    assert!(lab.read("kept/q.expected.csv").contains("north"));
 }
 
 #[test]
 fn a_fifo_gets_one_report_however_the_run_ends() {
-    let lab = passing_lab();
+    let lab = Folder::with_output(TUMBLE);
     make_fifo(&lab, "pipe");
 
-    let passed = through_fifo(&lab, "pipe", "verify --junit pipe");
-    assert!(passed.matches("<testsuites").count() == 1 && passed.contains("failures=\"0\""));
-    assert!(through_fifo(&lab, "pipe", "verify --html pipe").ends_with("</html>\n"));
+    let passed = through_fifo(&lab, "pipe", "verify --junit pipe", 0);
+    assert_eq!(passed.matches("<testsuites").count(), 1);
+    assert!(passed.contains("failures=\"0\""));
+
+    assert!(through_fifo(&lab, "pipe", "verify --html pipe", 0).ends_with("</html>\n"));
     assert!(
-        through_fifo(&lab, "pipe", "verify --junit pipe --only none").contains("failures=\"1\"")
+        through_fifo(&lab, "pipe", "verify --junit pipe --only none", 2).contains("failures=\"1\"")
     );
 
     make_fifo(&lab, "q.expected.csv");
-    assert!(through_fifo(&lab, "q.expected.csv", "bless --force").contains("north"));
+    assert!(through_fifo(&lab, "q.expected.csv", "bless --force", 0).contains("north"));
 }
 
 #[test]
 fn no_report_takes_the_place_of_a_labs_own_file() {
-    let lab = passing_lab();
+    let lab = Folder::with_output(TUMBLE);
     lab.write(
         "lab.toml",
         "init = ['t.sql']\n[tables.t]\ndata = 't.csv'\n[report]\nn = 'SELECT 1'",
@@ -125,7 +117,7 @@ fn no_report_takes_the_place_of_a_labs_own_file() {
 
 #[test]
 fn neither_a_pin_nor_a_class_table_takes_the_place_of_data() {
-    let lab = passing_lab();
+    let lab = Folder::with_output(TUMBLE);
     let orders = lab.read("orders.csv");
     lab.write("work/q.out", lab.read("q.out"));
     symlink("orders.csv", lab.path("q.expected.csv")).unwrap();
@@ -144,7 +136,7 @@ fn neither_a_pin_nor_a_class_table_takes_the_place_of_data() {
 #[test]
 fn a_report_json_of_another_tool_is_never_lost() {
     const FOREIGN: &str = r#"{"other":"tool"}"#;
-    let lab = passing_lab();
+    let lab = Folder::with_output(TUMBLE);
     lab.write("lab.toml", "[report]\nn = 'SELECT COUNT(*) FROM q'")
         .write("ci/report.json", FOREIGN);
 
@@ -155,23 +147,19 @@ fn a_report_json_of_another_tool_is_never_lost() {
         .run("verify --out ci")
         .exits(0)
         .says("report.json.bak");
-    assert_eq!(
-        (
-            lab.read("ci/report.json.bak"),
-            &lab.json("ci/report.json")["n"]
-        ),
-        (FOREIGN.into(), &2.into())
-    );
+    assert_eq!(lab.read("ci/report.json.bak"), FOREIGN);
+    assert_eq!(lab.json("ci/report.json")["n"], 2);
 
     lab.remove("ci/q.out");
     lab.run("verify --out ci").exits(1);
-    assert!(!lab.has("ci/report.json") && !lab.has("ci/report.json.bak.2"));
+    assert!(!lab.has("ci/report.json"));
+    assert!(!lab.has("ci/report.json.bak.2"));
 }
 
 #[test]
 fn a_run_that_aborts_leaves_no_green_report() {
     const REPORTS: &str = "--junit junit.xml --html page.html";
-    let lab = passing_lab();
+    let lab = Folder::with_output(TUMBLE);
     let is_green = || {
         lab.read("junit.xml").contains("failures=\"0\"")
             || lab.read("page.html").contains("badge pass\"")
@@ -187,24 +175,21 @@ fn a_run_that_aborts_leaves_no_green_report() {
     lab.write("lab.toml", "nonsense")
         .run(&format!("run-all {REPORTS}"))
         .exits(2);
-    assert!(
-        !is_green()
-            && lab.read("junit.xml").contains("lab.toml")
-            && lab.read("page.html").contains("lab.toml")
-    );
+    assert!(!is_green());
+    assert!(lab.read("junit.xml").contains("lab.toml"));
+    assert!(lab.read("page.html").contains("lab.toml"));
 
     pass();
-    let mut no_java = lab.command(&format!("run-all --engine embedded {REPORTS}"));
-    Ran::of(no_java.env("PATH", "").env_remove("JAVA_HOME")).exits(4);
-    assert!(!is_green() && lab.read("junit.xml").contains("no JDK"));
+    lab.run_without_java(&format!("run-all --engine embedded {REPORTS}"))
+        .exits(4);
+    assert!(!is_green());
+    assert!(lab.read("junit.xml").contains("no JDK"));
 
     // This cluster never answers, so the run is still waiting when it is killed.
     pass();
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let mut run = spawn(&mut lab.command(&format!(
-        "run-all --cluster {} {REPORTS}",
-        silent.local_addr().unwrap()
-    )));
+    let address = silent.local_addr().unwrap();
+    let mut run = spawn(&mut lab.command(&format!("run-all --cluster {address} {REPORTS}")));
     eventually("the reports were withdrawn", || !is_green());
     run.kill().and_then(|()| run.wait()).unwrap();
     assert!(lab.read("junit.xml").contains("has not come to its end"));
@@ -212,7 +197,7 @@ fn a_run_that_aborts_leaves_no_green_report() {
 
 #[test]
 fn a_grading_that_aborts_leaves_no_marks() {
-    let lab = passing_lab();
+    let lab = Folder::with_output(TUMBLE);
     lab.write("work/q.out", lab.read("q.out"))
         .run("grade work --lab . --csv marks.csv")
         .exits(0);
@@ -224,31 +209,43 @@ fn a_grading_that_aborts_leaves_no_marks() {
     assert_eq!(lab.read("marks.csv"), "submission,passed,steps\n");
 }
 
-#[test]
-fn a_password_in_the_sql_reaches_no_report() {
-    let table = "CREATE TABLE t (k STRING) WITH ('connector'='kafka','password'='hunter2');";
-    for script in [
-        format!("{table} SELECT * FROM t;"),
-        table.replace("','password'=", "','password' "),
-        table.replace("2');", "2);"),
-        "SET 's3.secret-key' = 'hunter2'; ALTER TABLE t SET ('Properties.SASL.jaas.config' = 'hunter2');".into(),
-        format!("{ORDERS}SELECT * FROM orders /*+ OPTIONS('csv.token' = 'hunter2') */;"),
-    ] {
-        let lab = Folder::with_query(TUMBLE);
-        lab.write("q.sql", &script);
-        let mut check = lab.command("check --junit junit.xml --html page.html");
-        check.env("GITHUB_ACTIONS", "true").env("GITHUB_STEP_SUMMARY", lab.path("summary.md"));
+#[track_caller]
+fn assert_password_is_hidden(script: &str, status: i32) {
+    let lab = Folder::with_query(TUMBLE);
+    lab.write("q.sql", script);
+    let mut check = lab.command("check --junit junit.xml --html page.html");
+    check
+        .env("GITHUB_ACTIONS", "true")
+        .env("GITHUB_STEP_SUMMARY", lab.path("summary.md"));
 
-        Ran::of(&mut check).says("******").never_says("hunter2");
-        for file in ["junit.xml", "page.html", "summary.md"] {
-            assert!(!lab.read(file).contains("hunter2"), "{file} of {script}");
-        }
+    Ran::of(&mut check)
+        .exits(status)
+        .says("******")
+        .never_says("hunter2");
+
+    for file in ["junit.xml", "page.html", "summary.md"] {
+        assert!(!lab.read(file).contains("hunter2"), "{file}");
     }
 }
 
 #[test]
+fn a_password_in_the_sql_reaches_no_report() {
+    let table = "CREATE TABLE t (k STRING) WITH ('connector'='kafka','password'='hunter2');";
+    assert_password_is_hidden(&format!("{table} SELECT * FROM t;"), 2);
+    assert_password_is_hidden(&table.replace("','password'=", "','password' "), 1);
+    assert_password_is_hidden(&table.replace("2');", "2);"), 1);
+
+    let set = "SET 's3.secret-key' = 'hunter2';";
+    let alter = "ALTER TABLE t SET ('Properties.SASL.jaas.config' = 'hunter2');";
+    assert_password_is_hidden(&format!("{set} {alter}"), 1);
+
+    let hinted = "SELECT * FROM orders /*+ OPTIONS('csv.token' = 'hunter2') */;";
+    assert_password_is_hidden(&format!("{ORDERS}{hinted}"), 3);
+}
+
+#[test]
 fn a_wrong_command_line_leaves_no_green_report() {
-    let lab = passing_lab();
+    let lab = Folder::with_output(TUMBLE);
     lab.run("verify --junit junit.xml --html page.html")
         .exits(0);
 
@@ -257,10 +254,8 @@ fn a_wrong_command_line_leaves_no_green_report() {
 
     lab.run("run-all --timeout soon --junit junit.xml --html=page.html --csv orders.csv")
         .exits(2);
-    assert!(
-        ["junit.xml", "page.html"]
-            .iter()
-            .all(|file| lab.read(file).contains("nothing has run"))
-    );
-    assert_eq!(lab.read("orders.csv"), crate::support::ROWS);
+    for file in ["junit.xml", "page.html"] {
+        assert!(lab.read(file).contains("nothing has run"), "{file}");
+    }
+    assert_eq!(lab.read("orders.csv"), ROWS);
 }

@@ -6,12 +6,15 @@ const LAB: &str = "tests/conformance/lab";
 fn the_report_is_written_again_with_or_without_a_manifest() {
     let lab = Folder::copy_of(LAB);
     let report = lab.json("report.json");
-    for file in ["report.json", "lab.toml"] {
-        lab.remove(file);
-        lab.write("report.json", "").remove("report.json");
+    let writes_it_again = || {
+        lab.remove("report.json");
         lab.run("verify").exits(0).says("7 of 7 steps passed");
         assert_eq!(lab.json("report.json"), report);
-    }
+    };
+
+    writes_it_again();
+    lab.remove("lab.toml");
+    writes_it_again();
 }
 
 #[test]
@@ -21,14 +24,13 @@ fn an_outdated_report_goes_and_a_persons_own_is_kept() {
     lab.results("verify")
         .exits(1)
         .gives("hop", "fail", "missing-output")
-        .gives("tumble", "pass", "");
+        .judges("tumble", "pass");
     assert!(!lab.has("report.json"));
+
     lab.write("report.json", "mine").remove("lab.toml");
     lab.run("verify").exits(1);
-    assert_eq!(
-        (lab.has("report.json"), lab.read("report.json.bak")),
-        (false, "mine".into())
-    );
+    assert!(!lab.has("report.json"));
+    assert_eq!(lab.read("report.json.bak"), "mine");
 }
 
 #[test]
@@ -39,7 +41,7 @@ fn an_output_that_is_cut_anywhere_never_passes() {
         lab.write("hop.out", &whole[..length])
             .results("verify --only hop")
             .exits(1)
-            .gives("hop", "fail", "");
+            .gives("hop", "fail", "truncated");
     }
 }
 
@@ -79,7 +81,7 @@ fn what_is_not_modelled_is_unverified() {
     ] {
         let lab = Folder::with_query("SELECT shop FROM orders;");
         lab.save_expected("q");
-        lab.write("q.sql", format!("{ORDERS}{query}"))
+        lab.write_query(query)
             .run("expect q.sql")
             .exits(3)
             .says("^^^");
@@ -95,11 +97,19 @@ fn a_race_accepts_each_of_its_outcomes_and_no_other() {
         "SET 'pipeline.auto-watermark-interval' = '1 h';\n{TUMBLE}"
     ));
     lab.save_expected("q");
-    lab.results("verify").gives("q", "pass", "timing-dependent");
+    lab.results("verify")
+        .exits(0)
+        .gives("q", "pass", "timing-dependent");
+
     lab.edit("q.out", "2 |      30", "3 |      37");
-    lab.results("verify").gives("q", "pass", "timing-dependent");
+    lab.results("verify")
+        .exits(0)
+        .gives("q", "pass", "timing-dependent");
+
     lab.edit("q.out", "3 |      37", "3 |      30");
-    lab.results("verify").gives("q", "fail", "wrong-rows");
+    lab.results("verify")
+        .exits(1)
+        .gives("q", "fail", "wrong-rows");
 }
 
 #[test]
@@ -124,8 +134,8 @@ fn bad_usage_and_bad_input_exit_with_2() {
 fn data_that_would_fail_the_job_is_named_before_java_is_looked_for() {
     let lab = Folder::with_query(TUMBLE);
     lab.edit("orders.csv", "2026-03-01 09:11", "2026-03-01T09:11");
-    let mut command = lab.command("run-all --engine embedded");
-    crate::support::Ran::of(command.env("PATH", "").env_remove("JAVA_HOME"))
+
+    lab.run_without_java("run-all --engine embedded")
         .exits(2)
         .says("orders.csv:3")
         .says("write it as");
@@ -147,40 +157,43 @@ fn an_outside_system_is_never_reached() {
     .never_says("Running");
 }
 
+#[track_caller]
+fn assert_refused_briefly(query: &str, status: i32, code: &str) {
+    let printed = Folder::with_query(query).run("expect q.sql").exits(status);
+
+    assert!(printed.stderr.len() < 5000, "{:.500}", printed.stderr);
+    printed.says(&format!("[{code}]"));
+}
+
 #[test]
-fn deep_or_wide_sql_is_refused_quickly() {
+fn deep_sql_is_refused_briefly() {
     let nested = |open: &str, close: &str| {
         format!("SELECT {}1{};", open.repeat(10_000), close.repeat(10_000))
     };
-    let hop = "SELECT * FROM HOP(TABLE orders, DESCRIPTOR(ts), INTERVAL '0.001' SECOND, INTERVAL '99' DAY);";
-    for query in [
-        nested("(", ")"),
-        nested("(SELECT ", ")"),
-        nested("CASE WHEN TRUE THEN ", " END"),
-        nested("- ", ""),
-        nested("", " + 1"),
-        hop.to_owned(),
-    ] {
-        let ran = Folder::with_query(&query).run("expect q.sql");
-        assert!(
-            matches!(ran.code, Some(1..=3)) && ran.stderr.len() < 5000,
-            "{:?} {:.500}",
-            ran.code,
-            ran.stderr
-        );
-    }
+
+    assert_refused_briefly(&nested("(", ")"), 2, "too-deep");
+    assert_refused_briefly(&nested("(SELECT ", ")"), 2, "too-deep");
+    assert_refused_briefly(&nested("CASE WHEN TRUE THEN ", " END"), 2, "too-deep");
+    assert_refused_briefly(&nested("- ", ""), 3, "unsupported");
+    assert_refused_briefly(&nested("", " + 1"), 3, "unsupported");
+}
+
+#[test]
+fn a_row_in_billions_of_windows_is_refused_briefly() {
+    let hop = "HOP(TABLE orders, DESCRIPTOR(ts), INTERVAL '0.001' SECOND, INTERVAL '99' DAY)";
+    assert_refused_briefly(&format!("SELECT * FROM {hop};"), 2, "too-large");
 }
 
 #[test]
 fn checks_must_be_true() {
-    let lab = Folder::with_query(TUMBLE);
-    lab.save_expected("q");
+    let lab = Folder::with_output(TUMBLE);
     let manifest = |check: &str| {
         lab.write(
             "lab.toml",
             format!("[report]\ntotal = 'SELECT SUM(cnt) FROM q'\n[checks]\nc = '{check}'"),
         )
     };
+
     manifest("total = 3")
         .run("verify")
         .exits(0)
@@ -221,7 +234,7 @@ fn the_built_in_orders_are_those_of_the_default_seed() {
 #[test]
 fn what_expect_prints_is_no_run() {
     let lab = Folder::with_query(TUMBLE);
-    lab.write("work/q.out", lab.run("expect q.sql").stdout);
+    lab.write("work/q.out", lab.run("expect q.sql").exits(0).stdout);
     lab.write("q.out", lab.read("work/q.out"));
 
     lab.results("verify")
@@ -253,12 +266,12 @@ fn an_expected_error_is_one_that_flink_gave_for_the_sql() {
             .says("lab.toml:2");
     }
     expecting("not", "a.b.ValidationException: not found").exits(0);
-    expecting("not", "a.b.NoResourceAvailableException: Could not acquire").gives(
-        "q",
-        "unverified",
-        "no-resources",
-    );
-    expecting("step", "the step timed out after 3s").gives("q", "fail", "timed-out");
+    expecting("not", "a.b.NoResourceAvailableException: Could not acquire")
+        .exits(3)
+        .gives("q", "unverified", "no-resources");
+    expecting("step", "the step timed out after 3s")
+        .exits(1)
+        .gives("q", "fail", "timed-out");
 }
 
 #[test]
@@ -267,5 +280,6 @@ fn a_damaged_first_line_does_not_make_an_output_one_saved_by_hand() {
     lab.edit("joined.out", "\"sql\"", "\"sq\"");
 
     lab.results("verify --only joined")
+        .exits(1)
         .gives("joined", "fail", "truncated");
 }

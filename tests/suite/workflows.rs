@@ -1,14 +1,10 @@
 //! What GitHub runs cannot run here, so these hold its files to the order and the runners they need.
 
-use crate::support::repository;
-
-fn read(path: &str) -> String {
-    std::fs::read_to_string(repository(path)).unwrap()
-}
+use crate::support::{Folder, read_repository};
 
 #[test]
 fn the_action_saves_its_cache_before_the_lab_can_fail() {
-    let action = read("action.yml");
+    let action = read_repository("action.yml");
     let place = |text: &str| action.find(text).unwrap_or_else(|| panic!("no {text}"));
 
     let steps = [
@@ -24,12 +20,8 @@ fn the_action_saves_its_cache_before_the_lab_can_fail() {
 
 #[test]
 fn no_workflow_needs_a_retired_runner() {
-    for workflow in common::files::source_files(&repository(".github/workflows")).unwrap() {
-        assert!(
-            !std::fs::read_to_string(&workflow)
-                .unwrap()
-                .contains("ubuntu-22.04"),
-            "{workflow:?}"
-        );
+    for (path, content) in Folder::copy_of(".github/workflows").contents() {
+        let workflow = String::from_utf8(content).unwrap();
+        assert!(!workflow.contains("ubuntu-22.04"), "{path:?}");
     }
 }

@@ -1,50 +1,60 @@
-use crate::support::Folder;
+use super::support::Desk;
+use crate::support::{Folder, read_repository};
 
-#[test]
-fn it_finds_flinks_lost_rows_from_the_sql_alone_and_shrinks_them() {
-    let bugs = Folder::copy_of("tests/conformance/engine-bugs");
-    for (name, version) in [("zone-daily", "2.3.0"), ("offset-on-flink-2_2_1", "2.2.1")] {
-        let folder = Folder::new();
+/// The hunt gets only the script of a case in `engine-bugs`.
+fn finds_lost_rows(case: &str, version: &str, shrunk_to: usize) {
+    let script = read_repository(&format!("tests/conformance/engine-bugs/{case}.sql"));
+    let folder = Folder::new();
+    folder.write("q.sql", script);
+
+    folder
+        .run(&format!("hunt q.sql --budget 5m --flink-version {version}"))
+        .exits(1)
+        .says("engine-bug");
+
+    assert_eq!(
+        folder.read("hunt-q/data/orders.csv").lines().count(),
+        shrunk_to
+    );
+    for command in [
+        "verify hunt-q",
+        &format!("run-all hunt-q --flink-version {version}"),
+    ] {
         folder
-            .write("q.sql", bugs.read(&format!("{name}.sql")))
-            .run(&format!("hunt q.sql --budget 5m --flink-version {version}"))
+            .results(command)
             .exits(1)
-            .says("engine-bug");
-        assert!(folder.read("hunt-q/data/orders.csv").lines().count() <= 4);
-        folder
-            .results("verify hunt-q")
-            .gives("q", "fail", "engine-bug");
-        folder
-            .results(&format!("run-all hunt-q --flink-version {version}"))
             .gives("q", "fail", "engine-bug");
     }
 }
 
 #[test]
+fn it_finds_and_shrinks_the_bug_of_time_zones() {
+    finds_lost_rows("zone-daily", "2.3.0", 3);
+}
+
+#[test]
+fn it_finds_and_shrinks_the_bug_of_offsets() {
+    finds_lost_rows("offset-on-flink-2_2_1", "2.2.1", 3);
+}
+
+#[test]
 fn it_finds_nothing_in_the_lab_nor_in_generated_queries() {
-    let desk = super::warm::Desk::new(Folder::new());
+    let desk = Desk::new(Folder::new());
     desk.run("init .").exits(0);
     desk.run("up").exits(0);
-    lab::builtin::step_names().for_each(|step| {
-        drop(
-            desk.run(&format!("hunt {step}.sql --data-sets 8"))
-                .exits(0)
-                .says("8 agree"),
-        )
-    });
-    let ran = desk
-        .run("hunt --random-queries --data-sets 96 --budget 10m")
+
+    // Each budget is far more than is needed, so that only the count of data sets ends a hunt.
+    for step in lab::builtin::step_names() {
+        desk.run(&format!("hunt {step}.sql --data-sets 8 --budget 10m"))
+            .exits(0)
+            .says("8 data sets: 8 agree\n");
+    }
+
+    // The seed fixes the queries. A change of the grammar gives others, and so other numbers here.
+    desk.run("hunt --random-queries --seed 1 --data-sets 96 --budget 10m")
         .exits(0)
-        .says("96 data sets");
-    let agreed: u32 = ran
-        .stdout
-        .rsplit("sets: ")
-        .next()
-        .unwrap()
-        .split(' ')
-        .next()
-        .unwrap()
-        .parse()
-        .unwrap();
-    assert!(agreed >= 87, "{}", ran.stdout);
+        .says("query-1-55: Unverified")
+        .says("query-1-85: Refused")
+        .says("query-1-90: Refused")
+        .says("96 data sets: 93 agree, 1 unverified, 2 refused by Flink's planner\n");
 }

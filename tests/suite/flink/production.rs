@@ -1,6 +1,17 @@
+//! SQL as it is deployed: with sinks, catalogs, settings and functions of its own.
+
+use std::io::ErrorKind;
 use std::net::TcpListener;
 
-use crate::support::{Folder, ORDERS, TUMBLE};
+use super::support::build_function;
+use crate::support::{BATCH, Folder, ORDERS, TUMBLE};
+
+fn write_step(lab: &Folder, name: &str, statements: &[&str]) {
+    lab.write(
+        format!("{name}.sql"),
+        ORDERS.to_owned() + &statements.join("\n"),
+    );
+}
 
 #[test]
 fn the_example_project_passes_and_fails_once_its_numbers_change() {
@@ -10,6 +21,7 @@ fn the_example_project_passes_and_fails_once_its_numbers_change() {
         .exits(0)
         .says("late-rows")
         .says("1 of 1 check");
+
     project.edit("sql/revenue.sql", "'15' MINUTE", "'30' MINUTE");
     project
         .results("run-all tests")
@@ -19,89 +31,106 @@ fn the_example_project_passes_and_fails_once_its_numbers_change() {
 
 #[test]
 fn sinks_catalogs_and_settings_reach_nothing_real() {
-    let lab = Folder::with_query(&format!(
-        "CREATE TABLE copy WITH ('connector' = 'filesystem', 'path' = 'written', 'format' = 'csv') AS {TUMBLE} SELECT MAX(cnt) FROM copy;"
-    ));
-    let sink = |columns: &str| {
-        format!("CREATE TABLE sink ({columns}) WITH ('connector' = 'kafka', 'format' = 'json');")
-    };
-    let catalog = "CREATE CATALOG lake WITH ('type' = 'hive'); CREATE TABLE lake.sales.kept WITH ('path' = 'written') LIKE orders;";
-    lab.write("catalog.sql", format!("{ORDERS}{catalog} SET 'execution.target' = 'remote'; INSERT INTO lake.sales.kept SELECT * FROM orders;"));
-    lab.write(
-        "modes.sql",
-        format!(
-            "{ORDERS}{TUMBLE} SET 'execution.runtime-mode' = 'batch'; {TUMBLE} RESET; {TUMBLE}"
-        ),
+    let lab = Folder::with_query(TUMBLE);
+    let files = "('connector' = 'filesystem', 'path' = 'written', 'format' = 'csv')";
+    let kafka = "('connector' = 'kafka', 'format' = 'json')";
+
+    write_step(
+        &lab,
+        "q",
+        &[
+            &format!("CREATE TABLE copy WITH {files} AS {TUMBLE}"),
+            "SELECT MAX(cnt) FROM copy;",
+        ],
     );
-    lab.write(
-        "mistyped.sql",
-        format!(
-            "{ORDERS}{} INSERT INTO sink SELECT shop FROM orders;",
-            sink("n INT")
-        ),
+    write_step(
+        &lab,
+        "catalog",
+        &[
+            "CREATE CATALOG lake WITH ('type' = 'hive');",
+            "CREATE TABLE lake.sales.kept WITH ('path' = 'written') LIKE orders;",
+            "SET 'execution.target' = 'remote';",
+            "INSERT INTO lake.sales.kept SELECT * FROM orders;",
+        ],
     );
-    lab.write(
-        "updating.sql",
-        format!(
-            "{ORDERS}{} INSERT INTO sink SELECT COUNT(*) FROM orders;",
-            sink("n BIGINT")
-        ),
+    write_step(&lab, "modes", &[TUMBLE, BATCH, TUMBLE, "RESET;", TUMBLE]);
+    write_step(
+        &lab,
+        "mistyped",
+        &[
+            &format!("CREATE TABLE sink (n INT) WITH {kafka};"),
+            "INSERT INTO sink SELECT shop FROM orders;",
+        ],
     );
-    let ran = lab
-        .results("run-all")
-        .gives("q", "pass", "")
-        .gives("catalog", "pass", "")
-        .gives("modes", "pass", "");
-    ran.gives("mistyped", "fail", "rejected")
+    write_step(
+        &lab,
+        "updating",
+        &[
+            &format!("CREATE TABLE sink (n BIGINT) WITH {kafka};"),
+            "INSERT INTO sink SELECT COUNT(*) FROM orders;",
+        ],
+    );
+
+    lab.results("run-all")
+        .exits(1)
+        .judges("q", "pass")
+        .judges("catalog", "pass")
+        .judges("modes", "pass")
+        .gives("mistyped", "fail", "rejected")
         .gives("updating", "fail", "sink-refuses-updates");
     assert!(!lab.has("written"));
 }
 
-#[test]
-fn no_spelling_of_a_setting_or_a_hint_reaches_outside_or_restarts_a_job() {
+/// However it is spelt. Nor does any restart a job.
+pub fn no_setting_or_hint_reaches_outside(engine: &str) {
     // It stands for a real cluster and a real store.
     let outside = TcpListener::bind("127.0.0.1:0").unwrap();
     outside.set_nonblocking(true).unwrap();
     let port = outside.local_addr().unwrap().port();
 
-    let lab = Folder::with_query(&format!(
-        "SET ' execution.target' = 'remote'; SET E'\\trest.port' = '{port}'; SET U&'rest.\\0061ddress' = '127.0.0.1';
-        SET 'pipeline.cached-files' = 'path:''http://127.0.0.1:{port}/a'',name:a';
-        SET ' execution.runtime-mode ' = ' batch '; {TUMBLE}"
-    ));
+    let lab = Folder::with_query(TUMBLE);
+    write_step(
+        &lab,
+        "q",
+        &[
+            "SET ' execution.target' = 'remote';",
+            &format!(r"SET E'\trest.port' = '{port}';"),
+            r"SET U&'rest.\0061ddress' = '127.0.0.1';",
+            &format!("SET 'pipeline.cached-files' = 'path:''http://127.0.0.1:{port}/a'',name:a';"),
+            "SET ' execution.runtime-mode ' = ' batch ';",
+            TUMBLE,
+        ],
+    );
+    write_step(
+        &lab,
+        "restarts",
+        &[
+            "SET 'restart-strategy.type' = 'exponential-delay';",
+            "SET restart-strategy = fixed-delay;",
+            "SELECT CAST(shop AS INT) FROM orders;",
+        ],
+    );
+    let moved = r"SELECT * FROM orders /*+ OPTIONS(E'p\x61th' = 'other.csv') */;";
+    let hinted = r"SELECT shop FROM orders /*+ OPTIONS(E'csv.n\x75ll-literal' = 'south') */;";
+    write_step(&lab, "moved", &[moved]);
+    write_step(&lab, "hinted", &[hinted]);
     lab.write("unknown.sql", "SET 'a.key.of.next.year' = 'x'; SELECT 1;");
-    lab.write(
-        "moved.sql",
-        format!(r"{ORDERS} SELECT * FROM orders /*+ OPTIONS(E'p\x61th' = 'other.csv') */;"),
-    );
-    lab.write(
-        "hinted.sql",
-        format!(
-            r"{ORDERS} SELECT shop FROM orders /*+ OPTIONS(E'csv.n\x75ll-literal' = 'south') */;"
-        ),
-    );
-    lab.write(
-        "restarts.sql",
-        format!("{ORDERS} SET 'restart-strategy.type' = 'exponential-delay'; SET restart-strategy = fixed-delay; SELECT CAST(shop AS INT) FROM orders;"),
-    );
 
-    for engine in [
-        "--engine embedded".to_owned(),
-        format!("--flink-home {}", *super::HOME),
-    ] {
-        lab.results(&format!("run-all {engine}"))
-            .gives("q", "pass", "")
-            .gives("unknown", "unverified", "setting-not-sent")
-            .gives("moved", "fail", "refused-statement")
-            .gives("restarts", "fail", "rejected");
-        assert!(
-            lab.read("q.out").contains("rows in set") && lab.read("hinted.out").contains("<NULL>")
-        );
-    }
-    assert_eq!(
-        outside.accept().unwrap_err().kind(),
-        std::io::ErrorKind::WouldBlock
-    );
+    lab.results(&format!("run-all {engine}"))
+        .exits(1)
+        .judges("q", "pass")
+        .gives("unknown", "unverified", "setting-not-sent")
+        .gives("moved", "fail", "refused-statement")
+        .gives("restarts", "fail", "rejected");
+
+    assert!(lab.read("q.out").contains("rows in set"));
+    assert!(lab.read("hinted.out").contains("<NULL>"));
+    assert_eq!(outside.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
+}
+
+#[test]
+fn no_spelling_of_a_setting_or_a_hint_reaches_outside_or_restarts_a_job() {
+    no_setting_or_hint_reaches_outside("--engine embedded");
 }
 
 #[test]
@@ -125,37 +154,38 @@ fn a_change_to_how_a_fixture_is_read_makes_its_output_stale() {
             .exits(3)
             .gives("q", "unverified", "stale");
     }
-    lab.write(
-        "lab.toml",
-        format!("# A comment changes nothing.\n{manifest}"),
-    )
-    .run("verify")
-    .exits(0);
+
+    let commented = format!("# A comment changes nothing.\n{manifest}");
+    lab.write("lab.toml", commented).run("verify").exits(0);
+}
+
+const TEMPORAL_JOIN: &str = "
+CREATE TABLE rates (
+  shop STRING, rate INT, since TIMESTAMP(3),
+  WATERMARK FOR since AS since, PRIMARY KEY (shop) NOT ENFORCED
+) WITH ('connector' = 'upsert-kafka');
+CREATE FUNCTION twice AS 'Twice';
+SELECT order_id, twice(amount) * rate AS total
+FROM orders JOIN rates FOR SYSTEM_TIME AS OF orders.ts ON orders.shop = rates.shop
+WHERE order_id < 3;";
+
+pub fn a_udf_and_a_temporal_join_are_pinned(engine: &str) {
+    let rates = "shop,rate,since\nnorth,1,2026-03-01 09:00\nnorth,100,2026-03-01 09:01:30\n";
+    let lab = Folder::with_query(TEMPORAL_JOIN);
+    build_function(&lab, "Twice", "return 2 * n;");
+    lab.write("rates.csv", rates)
+        .write(
+            "lab.toml",
+            "jars = ['udf.jar']\n[tables.rates]\ndata = 'rates.csv'",
+        )
+        .write("q.expected.csv", "order_id,total\n1,20\n2,4000\n");
+
+    lab.results(&format!("run-all {engine}"))
+        .exits(0)
+        .judges("q", "pinned");
 }
 
 #[test]
 fn a_udf_and_a_temporal_join_run_on_their_fixtures_and_are_pinned() {
-    let lab = Folder::with_query(TUMBLE);
-    super::build_functions(&lab, &[("Twice", "return 2 * n;")]);
-    let rates = "CREATE TABLE rates (shop STRING, rate INT, since TIMESTAMP(3), WATERMARK FOR since AS since, PRIMARY KEY (shop) NOT ENFORCED) WITH ('connector' = 'upsert-kafka');";
-    let join = "SELECT order_id, twice(amount) * rate AS total FROM orders JOIN rates FOR SYSTEM_TIME AS OF orders.ts ON orders.shop = rates.shop WHERE order_id < 3;";
-    lab.write(
-        "q.sql",
-        format!("{ORDERS}{rates} CREATE FUNCTION twice AS 'Twice'; {join}"),
-    );
-    lab.write(
-        "rates.csv",
-        "shop,rate,since\nnorth,1,2026-03-01 09:00\nnorth,100,2026-03-01 09:01:30\n",
-    )
-    .write(
-        "lab.toml",
-        "jars = ['udf.jar']\n[tables.rates]\ndata = 'rates.csv'",
-    );
-    lab.write("q.expected.csv", "order_id,total\n1,20\n2,4000\n")
-        .results("run-all")
-        .exits(0)
-        .gives("q", "pinned", "");
-    lab.results(&format!("run-all --flink-home {}", *super::HOME))
-        .exits(0)
-        .gives("q", "pinned", "");
+    a_udf_and_a_temporal_join_are_pinned("--engine embedded");
 }

@@ -1,56 +1,47 @@
 //! A step that breaks the engine is named, and costs no other step its verdict.
 
-use super::warm::Desk;
-use super::{HOME, IMAGE, build_functions};
-use crate::support::{Folder, ORDERS, Ran, TUMBLE};
+use std::process::Command;
 
-/// The step `bad` calls this function, between two good steps.
-fn lab_calling(body: &str) -> Folder {
-    let lab = Folder::with_query(TUMBLE);
-    build_functions(&lab, &[("Bad", body)]);
-    lab.write("a.sql", lab.read("q.sql")).write(
-        "lab.toml",
-        "jars = ['udf.jar']\n[steps.bad]\nerror = 'step'",
-    );
-    lab.write(
-        "bad.sql",
-        format!("{ORDERS}CREATE FUNCTION bad AS 'Bad'; SELECT bad(amount) FROM orders;"),
-    );
-    lab
-}
+use super::support::{Desk, build_function};
+use crate::support::{Folder, ORDERS, Printed, Ran, TUMBLE};
 
 const EXITS: &str = "System.exit(7); return n;";
+
 /// It ignores interrupts, and leaves the cores to other tests.
 const LOOPS: &str =
     "while (true) try { Thread.sleep(100); } catch (InterruptedException ignored) {}";
 
+/// The step `bad` calls this function, between two good steps.
+fn lab_calling(body: &str) -> Folder {
+    let lab = Folder::with_query(TUMBLE);
+    build_function(&lab, "Bad", body);
+
+    let call = "CREATE FUNCTION bad AS 'Bad'; SELECT bad(amount) FROM orders;";
+    lab.write("a.sql", lab.read("q.sql"))
+        .write("bad.sql", format!("{ORDERS}{call}"))
+        .write(
+            "lab.toml",
+            "jars = ['udf.jar']\n[steps.bad]\nerror = 'step'",
+        );
+    lab
+}
+
 #[track_caller]
-fn only_bad_fails(ran: Ran, code: &str) -> Ran {
+fn only_bad_fails(ran: Ran, code: &str) -> Printed {
     ran.exits(1)
-        .gives("a", "pass", "")
-        .gives("q", "pass", "")
+        .judges("a", "pass")
+        .judges("q", "pass")
         .gives("bad", "fail", code)
 }
 
-#[test]
-fn a_function_that_ends_the_jvm() {
-    let lab = lab_calling(EXITS);
-
-    only_bad_fails(lab.results("run-all"), "engine-crashed").says("exit status: 7");
-    only_bad_fails(
-        lab.results(&format!("run-all --flink-home {}", *HOME)),
-        "engine-crashed",
-    );
+pub fn crash_one_step(engine: &str) -> Printed {
+    let ran = lab_calling(EXITS).results(&format!("run-all {engine}"));
+    only_bad_fails(ran, "engine-crashed")
 }
 
 #[test]
-fn a_function_that_ends_the_task_manager_in_docker() {
-    let (lab, _turn) = (lab_calling(EXITS), super::docker::turn());
-
-    only_bad_fails(
-        lab.results(&format!("run-all --image {}", *IMAGE)),
-        "engine-crashed",
-    );
+fn a_function_that_ends_the_jvm_fails_only_its_step() {
+    crash_one_step("--engine embedded").says("exit status: 7");
 }
 
 #[test]
@@ -61,39 +52,34 @@ fn a_warm_engine_is_replaced_after_a_function_that_loops_or_exits() {
     only_bad_fails(desk.run("run-all --timeout 30s --format json"), "timed-out")
         .says("`bad` cannot be cancelled");
     desk.run("status")
+        .exits(0)
         .says("the next run replaces it")
         .never_says("is up");
 
-    build_functions(&desk.lab, &[("Bad", EXITS)]);
+    build_function(&desk.lab, "Bad", EXITS);
     only_bad_fails(desk.run("run-all --format json"), "engine-crashed").says("warm");
 }
 
 #[test]
 fn a_warm_engine_of_another_build_is_replaced() {
     let desk = Desk::new(Folder::with_query(TUMBLE));
+    let own = desk.command("up");
+
     // Another process copies it, so that no child of ours inherits it while it is open for writing.
     let other = desk.lab.path("other-build");
-    Ran::of(
-        std::process::Command::new("cp")
-            .arg(env!("CARGO_BIN_EXE_flink-lab"))
-            .arg(&other),
-    )
-    .exits(0);
-    let own = desk.command("up");
+    Ran::of(Command::new("cp").arg(own.get_program()).arg(&other)).exits(0);
     let environment = own
         .get_envs()
         .filter_map(|(name, value)| Some((name, value?)));
-    Ran::of(
-        std::process::Command::new(other)
-            .arg("up")
-            .envs(environment),
-    )
-    .exits(0);
+    Ran::of(Command::new(other).arg("up").envs(environment)).exits(0);
 
-    desk.run("status").says("another build").never_says("is up");
+    desk.run("status")
+        .exits(0)
+        .says("another build")
+        .never_says("is up");
     desk.run("run-all")
         .exits(0)
         .says("Replacing the warm engine")
         .says("embedded, warm");
-    desk.run("status").says("is up");
+    desk.run("status").exits(0).says("is up");
 }

@@ -1,0 +1,6 @@
+//! Each finding code is provoked through the binary.
+
+mod setups;
+mod table;
+
+pub use table::is_given_once;

@@ -1,0 +1,6 @@
+//! Tests that need Docker, and the image that `scripts/image` builds.
+
+mod cluster;
+mod compose;
+mod engine;
+mod support;
