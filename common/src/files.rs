@@ -27,6 +27,7 @@ pub fn read_text(path: &Path, max_bytes: u64) -> Result<String, Finding> {
         );
         return Err(Finding::bad_input(Code::TooLarge, message));
     }
+
     let mut text = utf8(fs::read(path).map_err(unreadable)?, path)?;
     if text.starts_with('\u{feff}') {
         text.remove(0);
@@ -129,7 +130,9 @@ fn resolve_folder(folder: &Path) -> PathBuf {
     let mut real = resolve_folder(parent);
     match folder.file_name() {
         Some(name) => real.push(name),
-        None => drop(real.pop()),
+        None => {
+            real.pop();
+        }
     }
     real.canonicalize().unwrap_or(real)
 }
@@ -221,16 +224,16 @@ pub fn source_files(path: &Path) -> io::Result<Vec<PathBuf>> {
     if !fs::metadata(path)?.is_dir() {
         return regular_file_size(path).map(|_| vec![path.to_owned()]);
     }
+
     let mut files = Vec::new();
     for entry in fs::read_dir(path)? {
         let entry = entry?;
-        if !matches!(
-            entry.file_name().as_encoded_bytes().first(),
-            Some(b'.' | b'_')
-        ) {
+        let is_hidden = entry.file_name().to_string_lossy().starts_with(['.', '_']);
+        if !is_hidden {
             files.extend(source_files(&entry.path())?);
         }
     }
+
     files.sort();
     Ok(files)
 }
@@ -302,6 +305,31 @@ mod tests {
         assert_eq!(broken.unwrap_err().code, Code::Unwritable);
         assert_eq!(fs::read_to_string(&path).unwrap(), "whole");
         assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    }
+
+    #[test]
+    fn text_loses_its_byte_order_mark_and_bad_bytes_are_named_at_their_line() {
+        let folder = Scratch::private_folder().unwrap();
+        let path = folder.path().join("text");
+
+        fs::write(&path, "\u{feff}a").unwrap();
+        assert_eq!(read_text(&path, 4).unwrap(), "a");
+        assert_eq!(read_text(&path, 3).unwrap_err().code, Code::TooLarge);
+
+        fs::write(&path, b"a\n\xff").unwrap();
+        assert_eq!(read_text(&path, 4).unwrap_err().location.unwrap().line, 2);
+    }
+
+    #[test]
+    fn a_folder_is_read_in_order_without_its_hidden_files() {
+        let folder = Scratch::private_folder().unwrap();
+        for name in ["b", "a/1", "_SUCCESS", ".staging/2"] {
+            write_text(&folder.path().join(name), "").unwrap();
+        }
+
+        let files = source_files(folder.path()).unwrap();
+
+        assert_eq!(files, ["a/1", "b"].map(|name| folder.path().join(name)));
     }
 
     #[test]

@@ -120,7 +120,8 @@ impl Finding {
             .find('\n')
             .map_or(text.len(), |newline| end + newline);
 
-        let (before, underlined) = (span.file.masked(first..start), span.masked());
+        let before = span.file.masked(first..start);
+        let underlined = span.masked();
         let lines = format!("{before}{underlined}{}", span.file.masked(end..last));
         let underline = before.len()..before.len() + underlined.len();
         let mut finding = self.at_excerpt(&span.file.path, span.line(), &lines, underline);
@@ -204,4 +205,50 @@ impl Finding {
 /// "1 row", "2 rows".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::source::SourceFile;
+
+    fn finding() -> Finding {
+        Finding::error(Code::Syntax, "wrong")
+    }
+
+    #[test]
+    fn a_finding_quotes_its_line_masked_and_keeps_the_files_own_column() {
+        let text = "first\né 'password' = 'x', here\nlast";
+        let start = text.find("here").unwrap();
+        let span = SourceFile::new("q.sql", text).span(start..start + 4);
+
+        let location = finding().at(&span).location.unwrap();
+        let excerpt = location.excerpt.unwrap();
+
+        assert_eq!((location.line, location.column), (2, 21));
+        assert_eq!(excerpt.lines, "é 'password' = '******', here");
+        assert_eq!(&excerpt.lines[excerpt.underline], "here");
+    }
+
+    #[test]
+    fn only_a_close_name_is_suggested() {
+        let help = |typed| finding().suggest(typed, ["orders", "shops"]).help;
+
+        assert_eq!(help("ORDRS").unwrap(), "did you mean `orders`?");
+        assert_eq!(help("payments"), None);
+    }
+
+    #[test]
+    fn a_secret_is_taken_out_of_every_part() {
+        let secrets = Secrets {
+            options: ["hunter2".into()].into(),
+            ..Secrets::default()
+        };
+        let leaky = Finding::error(Code::Syntax, "hunter2")
+            .at_line(Path::new("hunter2.csv"), 1)
+            .details(vec!["hunter2".into()])
+            .help("hunter2");
+
+        assert!(!format!("{:?}", leaky.redacted(&secrets)).contains("hunter2"));
+    }
 }

@@ -28,7 +28,9 @@ pub fn end_cleanly(last_words: impl FnOnce() -> i32 + Send + 'static) -> io::Res
                 std::process::exit(last_words());
             }
 
-            deferring.iter().for_each(|handler| handler());
+            for handler in deferring {
+                handler();
+            }
         }
     })?;
     Ok(())

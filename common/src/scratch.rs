@@ -71,7 +71,9 @@ impl Drop for Scratch {
 /// Removes all of them, and lets no thread make another. The program must then end.
 pub(crate) fn remove_all_for_good() {
     let live = live();
-    live.iter().for_each(|path| remove(path));
+    for path in live.iter() {
+        remove(path);
+    }
     std::mem::forget(live);
 }
 

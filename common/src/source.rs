@@ -61,8 +61,8 @@ impl Span {
 
     /// Of its start, counted from 1.
     pub fn line(&self) -> u64 {
-        memchr::memchr_iter(b'\n', &self.file.text.as_bytes()[..self.range.start]).count() as u64
-            + 1
+        let before = &self.file.text.as_bytes()[..self.range.start];
+        memchr::memchr_iter(b'\n', before).count() as u64 + 1
     }
 
     pub fn masked(&self) -> String {
@@ -71,8 +71,9 @@ impl Span {
 
     /// The smallest span that covers both, which lie in one file.
     pub fn to(&self, other: &Span) -> Span {
-        self.file
-            .span(self.range.start.min(other.range.start)..self.range.end.max(other.range.end))
+        let start = self.range.start.min(other.range.start);
+        let end = self.range.end.max(other.range.end);
+        self.file.span(start..end)
     }
 }
 
@@ -86,5 +87,28 @@ impl PartialEq for Span {
 impl fmt::Debug for Span {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}:{:?}", self.file.path.display(), self.range)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spans_are_equal_only_over_the_same_bytes_of_the_same_file() {
+        let span = |path, range| SourceFile::new(path, "a a").span(range);
+
+        assert_eq!(span("q.sql", 0..1), span("q.sql", 0..1));
+        assert_ne!(span("q.sql", 0..1), span("q.sql", 2..3));
+        assert_ne!(span("q.sql", 0..1), span("r.sql", 0..1));
+    }
+
+    #[test]
+    fn two_spans_join_in_either_order() {
+        let file = SourceFile::new("q.sql", "a\nb\nc");
+
+        let joined = file.span(4..5).to(&file.span(2..3));
+
+        assert_eq!((joined.text(), joined.line()), ("b\nc", 2));
     }
 }

@@ -51,8 +51,11 @@ impl Zone {
 
     /// A name from the tz database, or `GMT+08:00`.
     pub fn parse(name: &str) -> Option<Self> {
+        if name == "UTC" {
+            return Some(Self::UTC);
+        }
+
         match name.strip_prefix("GMT").map(str::parse::<FixedOffset>) {
-            _ if name == "UTC" => Some(Self::UTC),
             Some(Ok(offset)) => Some(Self::Fixed(i64::from(offset.local_minus_utc()) * SECOND)),
             _ => name.parse().ok().map(Self::Named),
         }
@@ -88,15 +91,18 @@ impl Zone {
         if let Some((_, later)) = self.instants(local) {
             return later;
         }
-        let (mut before, mut after) = (local - DAY, local + DAY);
+
+        // The clock skips it, so search for the instant of that jump.
+        let mut before = local - DAY;
+        let mut after = local + DAY;
         let old_offset = self.offset_at(before);
         while after - before > 1 {
             let middle = before.midpoint(after);
-            *(if self.offset_at(middle) == old_offset {
-                &mut before
+            if self.offset_at(middle) == old_offset {
+                before = middle;
             } else {
-                &mut after
-            }) = middle;
+                after = middle;
+            }
         }
         after
     }
@@ -107,10 +113,9 @@ impl Zone {
             Self::Fixed(offset) => return Some((local - offset, local - offset)),
             Self::Named(zone) => zone,
         };
-        match zone
-            .from_local_datetime(&civil(local))
-            .map(|time| time.timestamp_micros())
-        {
+
+        let instants = zone.from_local_datetime(&civil(local));
+        match instants.map(|time| time.timestamp_micros()) {
             LocalResult::Single(only) => Some((only, only)),
             LocalResult::Ambiguous(earlier, later) => Some((earlier, later)),
             LocalResult::None => None,
@@ -121,4 +126,57 @@ impl Zone {
 /// "2026-03-01 09:10:00", with the fraction of a second if there is one.
 pub fn describe(micros: i64) -> String {
     civil(micros).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn at(time: &str) -> i64 {
+        from_civil(time.parse().unwrap())
+    }
+
+    fn berlin() -> Zone {
+        Zone::parse("Europe/Berlin").unwrap()
+    }
+
+    #[test]
+    fn a_time_before_1970_is_rounded_down_too() {
+        assert_eq!(truncate(-1, 3), -MILLISECOND);
+        assert_eq!(truncate(1_234_567, 9), 1_234_567);
+    }
+
+    #[test]
+    fn a_length_is_told_in_its_largest_whole_unit() {
+        let lengths = [DAY, 90 * MINUTE, 1500 * MILLISECOND, 0];
+
+        assert_eq!(
+            lengths.map(describe_length),
+            ["1 d", "90 min", "1500 ms", "0 ms"]
+        );
+    }
+
+    #[test]
+    fn a_zone_is_a_name_or_an_offset() {
+        assert_eq!(Zone::parse("GMT-05:30"), Some(Zone::Fixed(-330 * MINUTE)));
+        assert_eq!(berlin().offset_at(at("2026-07-01T00:00:00")), 2 * HOUR);
+        assert_eq!(Zone::parse("Berlin"), None);
+    }
+
+    #[test]
+    fn a_skipped_time_moves_on_by_the_gap_and_is_past_at_the_jump() {
+        let skipped = at("2026-03-29T02:30:00");
+
+        assert_eq!(berlin().instants(skipped), None);
+        assert_eq!(berlin().instant(skipped), at("2026-03-29T01:30:00"));
+        assert_eq!(berlin().last_instant(skipped), at("2026-03-29T01:00:00"));
+    }
+
+    #[test]
+    fn a_repeated_time_is_its_first_instant_and_is_past_at_its_second() {
+        let repeated = at("2026-10-25T02:30:00");
+
+        assert_eq!(berlin().instant(repeated), at("2026-10-25T00:30:00"));
+        assert_eq!(berlin().last_instant(repeated), at("2026-10-25T01:30:00"));
+    }
 }

@@ -50,9 +50,9 @@ impl Subject {
             .chain([Ok(Arc::clone(&script))])
         {
             for statement in parse_script(&file?, &mut Variables::new(step.variables.clone()))? {
-                if let StatementKind::CreateTable { table, .. } = statement.kind {
+                if let StatementKind::CreateTable(create) = statement.kind {
                     step.fixtures
-                        .insert(table.name.last().to_owned(), empty.clone());
+                        .insert(create.table.name.last().to_owned(), empty.clone());
                 }
             }
         }
@@ -197,7 +197,7 @@ fn with_clock(program: &Program, source: &SourceOutline) -> (SourceOutline, i64)
         Some(Column {
             kind: ColumnKind::Computed(tokens),
             ..
-        }) => tokens,
+        }) => tokens.tokens(),
         _ => column.map_or(&[][..], |column| std::slice::from_ref(&column.token)),
     };
     let named = tokens

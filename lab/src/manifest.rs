@@ -5,14 +5,14 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use common::finding::{Code, Finding};
+use common::source::SourceFile;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 
 use crate::fixture::Fixture;
-use common::finding::{Code, Finding};
-use common::source::SourceFile;
 
 pub const MANIFEST: &str = "lab.toml";
 
@@ -94,6 +94,7 @@ impl Manifest {
             let message = error.message().replace("unknown field", "unknown key");
             let finding = Finding::bad_input(Code::Manifest, message.as_str())
                 .at(&file.span(error.span().unwrap_or(0..0)));
+
             // The message quotes the mistyped key, then the known ones.
             let mut quoted = message.split('`').skip(1).step_by(2);
             match quoted.next() {

@@ -41,7 +41,7 @@ impl Query {
     pub fn bind(output: &Output, conditions: &Conditions) -> Result<Self> {
         let config = Config::new(conditions, &output.settings, &output.span)?;
         Self::new(
-            &output.query,
+            output.query.tokens(),
             &output.catalog,
             &output.namespace,
             &[],

@@ -1,20 +1,30 @@
-//! A script's tokens, statements and DDL. Queries stay tokens: only the oracle parses them.
+//! Flink SQL, from text to a syntax tree. No other crate parses it.
+//!
+//! - `tokens` cuts text by Flink's rules. The SQL that Flink gets is rendered from tokens.
+//! - `types` and `statement` read data types and statements. sqlparser cannot: it knows neither
+//!   watermarks, metadata columns, `ROW<…>` nor statement sets, and has no hook for them.
+//! - `tree` gives a query or an expression to sqlparser, and knows the exact span of each node.
+//! - `outline` reads what must be known of every query, even of one that sqlparser cannot parse.
 
-mod cursor;
-mod lexer;
-mod literal;
-mod quote;
+mod outline;
 mod statement;
-mod table;
-mod token;
+mod tokens;
+mod tree;
 mod types;
-mod variables;
 
-pub use lexer::{MAX_NESTING, MAX_STATEMENT_TOKENS, split_statements, tokenize};
-pub use literal::decode_literal;
-pub use quote::{quote_identifier, quote_literal};
-pub use statement::{Insert, Name, Statement, StatementKind, ViewDefinition, parse_script};
-pub use table::{Column, ColumnKind, Like, TableDefinition, TableOption, Watermark};
-pub use token::{Gap, Token, TokenKind, render, span_of};
+pub use outline::{Lineage, SortKey, TableReference, table_names};
+pub use sqlparser::ast;
+pub use statement::{
+    Column, ColumnKind, CreateTable, Hint, Insert, Like, Name, PartitionValue, Statement,
+    StatementKind, TableDefinition, TableOption, ViewDefinition, Watermark, parse_script,
+    path_literals,
+};
+pub use tokens::{
+    MAX_NESTING, Token, TokenKind, Variables, quote_identifier, quote_literal, render, span_of,
+    split_statements, tokenize,
+};
+pub use tree::{
+    Argument, Call, Expression, Node, ParseError, Parsed, Query, Spans, TableArgument, Tree,
+    name_parts,
+};
 pub use types::{DataType, Field};
-pub use variables::Variables;

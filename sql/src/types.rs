@@ -2,12 +2,10 @@
 
 use std::fmt;
 
-use super::cursor::Cursor;
-use super::lexer::{MAX_NESTING, tokenize};
-use super::token::{TokenKind, render};
-use crate::quote_identifier;
 use common::finding::Finding;
 use common::source::SourceFile;
+
+use crate::tokens::{Cursor, MAX_NESTING, TokenKind, quote_identifier, render, tokenize};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum DataType {
@@ -57,14 +55,18 @@ impl DataType {
     pub const STRING: Self = Self::Varchar(i32::MAX as u32);
 
     pub fn parse(text: &str) -> Option<Self> {
-        let tokens = tokenize(&SourceFile::new("", text))
-            .ok()
-            .filter(|tokens| !tokens.is_empty())?;
+        let tokens = tokenize(&SourceFile::new("", text)).ok()?;
+        if tokens.is_empty() {
+            return None;
+        }
+
         let mut cursor = Cursor::new(&tokens);
-        cursor
-            .data_type(0)
-            .ok()
-            .filter(|_| cursor.rest().is_empty())
+        let data_type = Self::read(&mut cursor).ok()?;
+        cursor.rest().is_empty().then_some(data_type)
+    }
+
+    pub(crate) fn read(cursor: &mut Cursor) -> Result<Self, Finding> {
+        read_type(cursor, 0)
     }
 
     pub fn is_integer(&self) -> bool {
@@ -118,12 +120,8 @@ impl fmt::Display for DataType {
             Self::Interval => write!(out, "INTERVAL DAY TO SECOND"),
             Self::IntervalMonths => write!(out, "INTERVAL YEAR TO MONTH"),
             Self::Row(fields) => {
-                let field = |f: &Field| format!("{} {}", quote_identifier(&f.name), f.data_type);
-                write!(
-                    out,
-                    "ROW<{}>",
-                    fields.iter().map(field).collect::<Vec<_>>().join(", ")
-                )
+                let fields: Vec<String> = fields.iter().map(Field::to_string).collect();
+                write!(out, "ROW<{}>", fields.join(", "))
             }
             Self::Array(element) => write!(out, "ARRAY<{element}>"),
             Self::Map(key, value) => write!(out, "MAP<{key}, {value}>"),
@@ -132,147 +130,222 @@ impl fmt::Display for DataType {
     }
 }
 
-impl Cursor<'_> {
-    pub(super) fn data_type(&mut self, depth: usize) -> Result<DataType, Finding> {
-        let mut data_type = self.simple_type(depth)?;
-        for depth in depth.. {
-            if !self.eat("ARRAY") {
-                break;
-            }
-            self.check_depth(depth)?;
-            data_type = DataType::Array(Box::new(data_type));
+impl fmt::Display for Field {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} {}", quote_identifier(&self.name), self.data_type)
+    }
+}
+
+/// Reads `NOT NULL` or `NULL`, and says whether the value may be NULL.
+pub(crate) fn read_nullability(cursor: &mut Cursor) -> bool {
+    cursor.eat("NULL") || !cursor.eat("NOT NULL")
+}
+
+fn read_type(cursor: &mut Cursor, mut depth: usize) -> Result<DataType, Finding> {
+    check_depth(cursor, depth)?;
+    let mut data_type = named_type(cursor, depth)?;
+
+    while cursor.eat("ARRAY") {
+        check_depth(cursor, depth)?;
+        data_type = DataType::Array(Box::new(data_type));
+        depth += 1;
+    }
+    Ok(data_type)
+}
+
+fn check_depth(cursor: &Cursor, depth: usize) -> Result<(), Finding> {
+    if depth > MAX_NESTING {
+        return Err(cursor.expected(&format!("a type nested at most {MAX_NESTING} deep")));
+    }
+    Ok(())
+}
+
+fn named_type(cursor: &mut Cursor, depth: usize) -> Result<DataType, Finding> {
+    let start = cursor.position;
+    let Some(word) = cursor.take_kind(TokenKind::Word) else {
+        return Err(cursor.expected("a type"));
+    };
+
+    Ok(match word.text.to_ascii_uppercase().as_str() {
+        "BOOLEAN" => DataType::Boolean,
+        "TINYINT" => DataType::TinyInt,
+        "SMALLINT" => DataType::SmallInt,
+        "INT" | "INTEGER" => DataType::Int,
+        "BIGINT" => DataType::BigInt,
+        "FLOAT" | "REAL" => DataType::Float,
+        "DOUBLE" => {
+            cursor.eat("PRECISION");
+            DataType::Double
         }
-        Ok(data_type)
+        "DECIMAL" | "DEC" | "NUMERIC" => decimal(cursor)?,
+        "STRING" => DataType::STRING,
+        "CHAR" | "CHARACTER" if !cursor.eat("VARYING") => {
+            DataType::Char(size(cursor, 1, u32::MAX)?)
+        }
+        "VARCHAR" | "CHAR" | "CHARACTER" => {
+            DataType::Varchar(size(cursor, i32::MAX as u32, u32::MAX)?)
+        }
+        "DATE" => DataType::Date,
+        "TIME" => {
+            let precision = precision(cursor, 0)?;
+            cursor.eat("WITHOUT TIME ZONE");
+            DataType::Time(precision)
+        }
+        "TIMESTAMP" => timestamp(cursor)?,
+        "TIMESTAMP_LTZ" => DataType::TimestampLtz(precision(cursor, 6)?),
+        "ROW" => row(cursor, depth)?,
+        "ARRAY" => {
+            cursor.expect("<")?;
+            DataType::Array(argument(cursor, ">", depth)?)
+        }
+        "MAP" => {
+            cursor.expect("<")?;
+            DataType::Map(argument(cursor, ",", depth)?, argument(cursor, ">", depth)?)
+        }
+        _ => {
+            if cursor.eat("<") {
+                argument(cursor, ">", depth)?;
+            } else if cursor.sees("(") {
+                cursor.list(Cursor::expression)?;
+            }
+            DataType::Other(render(cursor.since(start)))
+        }
+    })
+}
+
+/// A type inside another, and the symbol that follows it.
+fn argument(cursor: &mut Cursor, follower: &str, depth: usize) -> Result<Box<DataType>, Finding> {
+    let data_type = read_type(cursor, depth + 1)?;
+    read_nullability(cursor);
+    cursor.expect(follower)?;
+    Ok(Box::new(data_type))
+}
+
+fn row(cursor: &mut Cursor, depth: usize) -> Result<DataType, Finding> {
+    let (open, close) = if cursor.sees("(") {
+        ("(", ")")
+    } else {
+        ("<", ">")
+    };
+    cursor.expect(open)?;
+
+    let mut fields = Vec::new();
+    while fields.is_empty() || cursor.eat(",") {
+        let name = cursor.identifier()?.value();
+        fields.push(Field::new(name, read_type(cursor, depth + 1)?));
+        read_nullability(cursor);
+        let _description = cursor.take_kind(TokenKind::Text);
     }
 
-    /// Reads `NOT NULL` or `NULL`, and says whether the value may be NULL.
-    pub(super) fn nullability(&mut self) -> bool {
-        self.eat("NULL") || !self.eat("NOT NULL")
+    cursor.expect(close)?;
+    Ok(DataType::Row(fields))
+}
+
+fn timestamp(cursor: &mut Cursor) -> Result<DataType, Finding> {
+    let precision = precision(cursor, 6)?;
+    if cursor.eat("WITH LOCAL TIME ZONE") {
+        return Ok(DataType::TimestampLtz(precision));
     }
 
-    fn check_depth(&self, depth: usize) -> Result<(), Finding> {
-        if depth > MAX_NESTING {
-            return Err(self.expected(&format!("a type nested at most {MAX_NESTING} deep")));
+    cursor.eat("WITHOUT TIME ZONE");
+    Ok(DataType::Timestamp(precision))
+}
+
+fn decimal(cursor: &mut Cursor) -> Result<DataType, Finding> {
+    if !cursor.sees("(") {
+        return Ok(DataType::Decimal(10, 0));
+    }
+
+    match cursor.list(Cursor::number)?[..] {
+        [precision @ 1..=38] => Ok(DataType::Decimal(precision as u8, 0)),
+        [precision @ 1..=38, scale] if scale <= precision => {
+            Ok(DataType::Decimal(precision as u8, scale as u8))
         }
-        Ok(())
-    }
-
-    fn simple_type(&mut self, depth: usize) -> Result<DataType, Finding> {
-        self.check_depth(depth)?;
-        let start = self.position;
-        let word = self.take_if(|token| token.kind == TokenKind::Word);
-        let word = word.ok_or_else(|| self.expected("a type"))?;
-        Ok(match word.text.to_ascii_uppercase().as_str() {
-            "BOOLEAN" => DataType::Boolean,
-            "TINYINT" => DataType::TinyInt,
-            "SMALLINT" => DataType::SmallInt,
-            "INT" | "INTEGER" => DataType::Int,
-            "BIGINT" => DataType::BigInt,
-            "FLOAT" | "REAL" => DataType::Float,
-            "DOUBLE" => {
-                self.eat("PRECISION");
-                DataType::Double
-            }
-            "DECIMAL" | "DEC" | "NUMERIC" => self.decimal()?,
-            "STRING" => DataType::STRING,
-            "CHAR" | "CHARACTER" if !self.eat("VARYING") => DataType::Char(self.size(1, u32::MAX)?),
-            "VARCHAR" | "CHAR" | "CHARACTER" => {
-                DataType::Varchar(self.size(i32::MAX as u32, u32::MAX)?)
-            }
-            "DATE" => DataType::Date,
-            "TIME" => {
-                let precision = self.size(0, 9)? as u8;
-                self.eat("WITHOUT TIME ZONE");
-                DataType::Time(precision)
-            }
-            "TIMESTAMP_LTZ" => DataType::TimestampLtz(self.size(6, 9)? as u8),
-            "TIMESTAMP" => {
-                let precision = self.size(6, 9)? as u8;
-                if self.eat("WITH LOCAL TIME ZONE") {
-                    return Ok(DataType::TimestampLtz(precision));
-                }
-                self.eat("WITHOUT TIME ZONE");
-                DataType::Timestamp(precision)
-            }
-            "ROW" => self.row(depth)?,
-            "ARRAY" => DataType::Array(self.argument("<", ">", depth)?),
-            "MAP" => {
-                let key = self.argument("<", ",", depth)?;
-                DataType::Map(key, self.argument("", ">", depth)?)
-            }
-            _ => {
-                if self.sees("<") {
-                    self.argument("<", ">", depth)?;
-                } else if self.sees("(") {
-                    self.list(Self::expression)?;
-                }
-                DataType::Other(render(self.since(start)))
-            }
-        })
-    }
-
-    fn argument(
-        &mut self,
-        open: &str,
-        close: &str,
-        depth: usize,
-    ) -> Result<Box<DataType>, Finding> {
-        if !open.is_empty() {
-            self.expect(open)?;
+        _ => {
+            cursor.position -= 1;
+            Err(cursor.expected("a precision of 1 to 38 and a scale no larger"))
         }
-        let data_type = self.data_type(depth + 1)?;
-        self.nullability();
-        self.expect(close)?;
-        Ok(Box::new(data_type))
+    }
+}
+
+/// The digits of a second.
+fn precision(cursor: &mut Cursor, default: u32) -> Result<u8, Finding> {
+    Ok(size(cursor, default, 9)? as u8)
+}
+
+fn size(cursor: &mut Cursor, default: u32, max: u32) -> Result<u32, Finding> {
+    if !cursor.eat("(") {
+        return Ok(default);
     }
 
-    fn row(&mut self, depth: usize) -> Result<DataType, Finding> {
-        let close = if self.eat("(") {
-            ")"
-        } else {
-            self.expect("<").map(|()| ">")?
-        };
-        let mut fields = Vec::new();
-        loop {
-            fields.push(Field::new(
-                self.identifier()?.value(),
-                self.data_type(depth + 1)?,
-            ));
-            self.nullability();
-            self.take_if(|description| description.kind == TokenKind::Text);
-            if !self.eat(",") {
-                return self.expect(close).map(|()| DataType::Row(fields));
-            }
+    let size = cursor.number()?;
+    if size > max {
+        cursor.position -= 1;
+        return Err(cursor.expected(&format!("at most {max}")));
+    }
+
+    cursor.expect(")")?;
+    Ok(size)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_spelling_gives_flinks_own_name_which_reads_back() {
+        for (written, name) in [
+            ("integer", "INT"),
+            ("DOUBLE PRECISION", "DOUBLE"),
+            ("NUMERIC", "DECIMAL(10, 0)"),
+            ("DEC(5)", "DECIMAL(5, 0)"),
+            ("CHAR", "CHAR(1)"),
+            ("CHARACTER VARYING(3)", "VARCHAR(3)"),
+            ("VARCHAR", "STRING"),
+            ("TIME WITHOUT TIME ZONE", "TIME(0)"),
+            ("TIMESTAMP", "TIMESTAMP(6)"),
+            ("TIMESTAMP(3) WITH LOCAL TIME ZONE", "TIMESTAMP_LTZ(3)"),
+            ("INT ARRAY ARRAY", "ARRAY<ARRAY<INT>>"),
+            (
+                "MAP<STRING NOT NULL, ARRAY<INT>>",
+                "MAP<STRING, ARRAY<INT>>",
+            ),
+            (
+                "ROW(a INT 'note', `b``c` DATE)",
+                "ROW<`a` INT, `b``c` DATE>",
+            ),
+            ("MULTISET<INT>", "MULTISET<INT>"),
+            ("VARBINARY(8)", "VARBINARY(8)"),
+        ] {
+            let data_type = DataType::parse(written).unwrap();
+
+            assert_eq!(data_type.to_string(), name);
+            assert_eq!(DataType::parse(name), Some(data_type));
         }
     }
 
-    fn decimal(&mut self) -> Result<DataType, Finding> {
-        let numbers = if self.sees("(") {
-            self.list(Self::number)?
-        } else {
-            vec![10]
-        };
-        match numbers[..] {
-            [precision @ 1..=38] => Ok(DataType::Decimal(precision as u8, 0)),
-            [precision @ 1..=38, scale] if scale <= precision => {
-                Ok(DataType::Decimal(precision as u8, scale as u8))
-            }
-            _ => {
-                self.position -= 1;
-                Err(self.expected("a precision of 1 to 38 and a scale no larger"))
-            }
+    #[test]
+    fn what_is_no_type_is_refused() {
+        for text in [
+            "",
+            "1",
+            "INT x",
+            "DECIMAL(39)",
+            "DECIMAL(2, 3)",
+            "TIME(10)",
+            "ROW<>",
+            "MAP<INT>",
+        ] {
+            assert_eq!(DataType::parse(text), None, "{text}");
         }
     }
 
-    fn size(&mut self, default: u32, max: u32) -> Result<u32, Finding> {
-        if !self.eat("(") {
-            return Ok(default);
-        }
-        let size = self.number()?;
-        if size > max {
-            self.position -= 1;
-            return Err(self.expected(&format!("at most {max}")));
-        }
-        self.expect(")").map(|()| size)
+    #[test]
+    fn a_type_cannot_nest_without_end() {
+        assert_eq!(DataType::parse(&"ARRAY<".repeat(5000)), None);
+        assert_eq!(
+            DataType::parse(&format!("INT{}", " ARRAY".repeat(5000))),
+            None
+        );
     }
 }

@@ -40,7 +40,7 @@ fn words(entry: &NamedSql) -> Vec<sql::Token> {
 
 /// Whether `entry` reads a result of this step.
 pub(crate) fn reads(entry: &NamedSql, step: &str) -> bool {
-    lab::program::table_names(&words(entry))
+    sql::table_names(&entry.sql)
         .iter()
         .any(|table| is_result_of(table, step))
 }

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{MASK, SENSITIVE_KEYS, is_secret_name};
+use super::names::{MASK, SENSITIVE_KEYS, is_secret_name, is_variable_name};
 
 /// What a URL may call its password, beside the sensitive keys.
 const URL_KEYS: [&str; 3] = ["pwd=", "pass=", "passwd="];
@@ -36,14 +36,12 @@ static SECRET: LazyLock<Regex> = LazyLock::new(|| {
         // jdbc:oracle:thin:user/value@host
         r#"jdbc:oracle:[a-z]+:[^/\s:@']+/([^\s']+)@"#.to_owned(),
     ];
-    let pattern = format!("(?i){}", alternatives.join("|"));
-    regex::RegexBuilder::new(
-        &pattern
-            .replace(r"\w", "a-z0-9_")
-            .replace(r"\b", r"(?-u:\b)"),
-    )
-    .build()
-    .expect("the pattern is valid")
+
+    // Words of ASCII only, which compile much faster than those of all Unicode.
+    let pattern = format!("(?i){}", alternatives.join("|"))
+        .replace(r"\w", "a-z0-9_")
+        .replace(r"\b", r"(?-u:\b)");
+    Regex::new(&pattern).expect("the pattern is valid")
 });
 
 /// `SET 'pipeline.global-job-parameters' = 'key:value,key:value'`. The group holds the entries.
@@ -59,12 +57,8 @@ pub fn secret_ranges(text: &str) -> Vec<Range<usize>> {
     // Most files have none, and are then spared the time that the patterns take to compile.
     let lower = text.to_ascii_lowercase();
     let has_login = (lower.contains("://") || lower.contains("jdbc:")) && lower.contains('@');
-    if has_login
-        || SENSITIVE_KEYS
-            .iter()
-            .chain(&URL_KEYS)
-            .any(|key| lower.contains(key))
-    {
+    let mut keys = SENSITIVE_KEYS.iter().chain(&URL_KEYS);
+    if has_login || keys.any(|key| lower.contains(key)) {
         ranges.extend(groups(&SECRET, text));
     }
     if text.contains("global-job-parameters") {
@@ -116,7 +110,8 @@ pub fn mask(text: &str, secrets: &[Range<usize>], range: Range<usize>) -> String
     let mut at = range.start;
 
     for secret in secrets {
-        let (start, end) = (secret.start.max(at), secret.end.min(range.end));
+        let start = secret.start.max(at);
+        let end = secret.end.min(range.end);
         if start >= end || is_one_variable(&text[secret.clone()]) {
             continue;
         }
@@ -135,7 +130,7 @@ fn is_one_variable(value: &str) -> bool {
     let name = value
         .strip_prefix("${")
         .and_then(|rest| rest.strip_suffix('}'));
-    name.is_some_and(super::is_variable_name)
+    name.is_some_and(is_variable_name)
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::MASK;
+use super::names::MASK;
 
 /// A secret of up to this many bytes would turn up by chance inside other words.
 const SHORT: usize = 4;
@@ -79,11 +79,9 @@ impl Secrets {
         let mut swaps = Vec::new();
         for (value, shown) in variables.chain(options) {
             swaps.push((value.replace('\'', "''"), shown.clone()));
-            swaps.extend(
-                value
-                    .lines()
-                    .map(|line| (line.trim().to_owned(), shown.clone())),
-            );
+            for line in value.lines() {
+                swaps.push((line.trim().to_owned(), shown.clone()));
+            }
         }
         replace(message, swaps)
     }

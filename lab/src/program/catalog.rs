@@ -1,12 +1,11 @@
 //! The tables, views and functions of a session.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::fixture::CleanFile;
-use common::finding::Finding;
-use sql::{TableDefinition, ViewDefinition};
+use sql::{TableDefinition, ViewDefinition, quote_identifier};
+
+use crate::fixture::Feed;
 
 /// Catalog, database and name.
 pub(super) type FullName = [String; 3];
@@ -37,10 +36,15 @@ impl Namespace {
     }
 }
 
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct RelationKey {
+    pub name: FullName,
+    pub temporary: bool,
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Catalog {
-    /// A temporary relation (`true`) hides a permanent one of the same name.
-    pub(super) relations: BTreeMap<(FullName, bool), Relation>,
+    pub(super) relations: BTreeMap<RelationKey, Relation>,
     /// The user's own functions, in upper case.
     pub functions: BTreeSet<String>,
 }
@@ -63,57 +67,71 @@ pub struct View {
     pub namespace: Namespace,
 }
 
-/// Where a table's rows come from under test.
-#[derive(Debug, Clone)]
-pub enum Feed {
-    /// A local file or folder, read as the DDL's own options say.
-    Direct(PathBuf),
-    Fixture(Arc<CleanFile>),
-    /// The `datagen` connector.
-    Generated,
-    /// It cannot be read, for this reason. It may still be a sink.
-    Unavailable(Finding),
-}
-
-impl Feed {
-    /// The user's own file or folder.
-    pub fn original_path(&self) -> Option<&Path> {
+impl Relation {
+    /// The same for each of its clones, and for no other relation.
+    pub fn identity(&self) -> usize {
         match self {
-            Self::Direct(path) => Some(path),
-            Self::Fixture(file) => Some(&file.fixture.data),
-            Self::Generated | Self::Unavailable(_) => None,
+            Self::Table(table) => Arc::as_ptr(table).addr(),
+            Self::View(view) => Arc::as_ptr(view).addr(),
         }
     }
 }
 
 impl Catalog {
+    /// A temporary relation hides a permanent one of the same name.
     pub fn find(&self, namespace: &Namespace, parts: &[String]) -> Option<&Relation> {
-        let name = namespace.qualify(parts);
-        self.relations
-            .get(&(name.clone(), true))
-            .or_else(|| self.relations.get(&(name, false)))
+        let get = |temporary| {
+            let name = namespace.qualify(parts);
+            self.relations.get(&RelationKey { name, temporary })
+        };
+        get(true).or_else(|| get(false))
     }
 
     pub(super) fn drop_statements(&self) -> Vec<String> {
-        let statement = |((name, temporary), relation): (&(FullName, bool), &Relation)| {
-            let kind = if matches!(relation, Relation::Table(_)) {
-                "TABLE"
-            } else {
-                "VIEW"
+        let mut statements = Vec::new();
+        for (key, relation) in self.relations.iter().rev() {
+            let kind = match (relation, key.temporary) {
+                (Relation::Table(_), true) => "TEMPORARY TABLE",
+                (Relation::Table(_), false) => "TABLE",
+                (Relation::View(_), true) => "TEMPORARY VIEW",
+                (Relation::View(_), false) => "VIEW",
             };
-            let name = name
-                .each_ref()
-                .map(|part| sql::quote_identifier(part))
-                .join(".");
-            format!(
-                "DROP {}{kind} {name}",
-                if *temporary { "TEMPORARY " } else { "" }
-            )
-        };
-        self.relations.iter().rev().map(statement).collect()
+            let parts = key.name.each_ref().map(|part| quote_identifier(part));
+            statements.push(format!("DROP {kind} {}", parts.join(".")));
+        }
+        statements
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.relations.keys().map(|(name, _)| name[2].as_str())
+        self.relations.keys().map(|key| key.name[2].as_str())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::program::Program;
+
+    #[test]
+    fn a_short_name_is_completed_from_the_right() {
+        let full = Namespace::default().qualify(&["db".into(), "t".into()]);
+
+        assert_eq!(full, ["default_catalog", "db", "t"]);
+    }
+
+    #[test]
+    fn a_temporary_view_hides_a_table_and_is_dropped_first() {
+        let sql = "CREATE TABLE t (a INT); CREATE TEMPORARY VIEW t AS SELECT 1; TABLE t";
+
+        let program = Program::of(sql).unwrap();
+
+        assert!(matches!(program.outputs[0].reads[..], [Relation::View(_)]));
+        assert_eq!(
+            program.job.undo.unwrap(),
+            [
+                "DROP TEMPORARY VIEW `default_catalog`.`default_database`.`t`",
+                "DROP TABLE `default_catalog`.`default_database`.`t`",
+            ]
+        );
     }
 }

@@ -1,65 +1,16 @@
-//! Decides what feeds a table, and writes the `CREATE TABLE` that Flink gets in its place.
+//! Writes the DDL that Flink gets in place of the user's.
 
 use std::path::{Path, PathBuf};
 
-use super::catalog::{Feed, Table};
+use common::finding::Finding;
+use sql::{
+    Column, ColumnKind, TableDefinition, Token, ViewDefinition, quote_identifier, quote_literal,
+    render,
+};
+
+use super::catalog::Table;
+use crate::fixture::Feed;
 use crate::job::{Effect, JobStatement, Part};
-use common::finding::{Code, Finding};
-use sql::{Column, ColumnKind, TableDefinition, Token, render};
-use sql::{quote_identifier, quote_literal};
-
-/// The feed of a table that has no fixture.
-pub(super) fn own_feed(table: &TableDefinition) -> Feed {
-    let connector = table.option_value("connector").unwrap_or_default();
-    let path = table.option("path").map(|option| &option.value);
-    match (connector.as_str(), path.and_then(local_path)) {
-        ("datagen", _) => Feed::Generated,
-        ("filesystem", Some(path)) => Feed::Direct(path),
-        _ => Feed::Unavailable(needs_fixture(table, &connector)),
-    }
-}
-
-fn needs_fixture(table: &TableDefinition, connector: &str) -> Finding {
-    let name = table.name.last();
-    let source = match connector {
-        "" => "names no connector".to_owned(),
-        "filesystem" => "names no path on this machine".to_owned(),
-        _ => format!("uses the `{connector}` connector"),
-    };
-    let is_bare_key = name
-        .chars()
-        .all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
-    let key = if is_bare_key {
-        name.to_owned()
-    } else {
-        toml::Value::from(name).to_string()
-    };
-    let data = toml::Value::from(format!("data/{name}.csv"));
-    let option = table.option(if connector == "filesystem" {
-        "path"
-    } else {
-        "connector"
-    });
-    Finding::bad_input(
-        Code::NoFixture,
-        format!("table `{name}` {source}, and has no fixture"),
-    )
-    .at(option.map_or(&table.name.span, |option| &option.span))
-    .help(format!(
-        "a test never reaches a real system: pass `--data {name}=FILE`, or add to lab.toml\n\n\
-             [tables.{key}]\ndata = {data}"
-    ))
-}
-
-/// The file that a string literal names, unless it is on another file system.
-pub(crate) fn local_path(literal: &Token) -> Option<PathBuf> {
-    let text = literal.value();
-    let path = text
-        .strip_prefix("file://")
-        .or(text.strip_prefix("file:"))
-        .unwrap_or(&text);
-    (!path.is_empty() && !path.contains("://")).then(|| literal.span.file.folder().join(path))
-}
 
 pub(super) fn absolute(path: &Path) -> Result<PathBuf, Finding> {
     path.canonicalize()
@@ -67,142 +18,200 @@ pub(super) fn absolute(path: &Path) -> Result<PathBuf, Finding> {
 }
 
 /// The tokens of `table` that reach Flink, options aside.
-pub(super) fn schema_tokens(table: &TableDefinition) -> impl Iterator<Item = &Token> {
-    let columns = table.columns.iter().flat_map(|column| {
-        let (ColumnKind::Physical {
-            type_tokens: tokens,
-            ..
-        }
-        | ColumnKind::Metadata {
-            type_tokens: tokens,
-            ..
-        }
-        | ColumnKind::Computed(tokens)) = &column.kind;
-        std::iter::once(&column.token).chain(tokens)
-    });
-    let watermark = table
-        .watermark
-        .iter()
-        .flat_map(|watermark| &watermark.expression);
-    table.name.tokens.iter().chain(columns).chain(watermark)
+pub(super) fn schema_tokens(table: &TableDefinition) -> Vec<&Token> {
+    let mut tokens: Vec<&Token> = table.name.tokens.iter().collect();
+    for column in &table.columns {
+        tokens.push(&column.token);
+        tokens.extend(column.definition_tokens());
+    }
+
+    if let Some(watermark) = &table.watermark {
+        tokens.extend(watermark.expression.tokens());
+    }
+    tokens
 }
 
-/// `is_read` is false for a table that no result needs. It gets a path that does not exist, so
-/// that views over it can be declared, and a read that we overlooked fails.
-pub(super) fn create_table(
-    table: &Table,
-    temporary: bool,
-    is_read: bool,
-) -> Result<JobStatement, Finding> {
+/// A table that no result needs gets a path that does not exist, so that views over it can be
+/// declared, and a read that we overlooked fails.
+pub(super) fn create_unread_table(table: &TableDefinition, temporary: bool) -> JobStatement {
+    let options = [
+        option("connector", "filesystem"),
+        option("format", "json"),
+        option("path", "file:///dev/null/this-table-has-no-fixture"),
+    ];
+    statement(
+        schema(table, temporary, Connector::Replaced),
+        &options,
+        None,
+    )
+}
+
+pub(super) fn create_read_table(table: &Table, temporary: bool) -> Result<JobStatement, Finding> {
     let definition = &table.definition;
-    let own_options = || {
-        let options = definition
-            .options
-            .iter()
-            .filter(|option| option.key != "path");
-        options
-            .map(|option| (option.key.clone(), option.value.value()))
-            .collect()
+    let with_own_options = |path| {
+        let own = definition.options.iter().filter(|own| own.key != "path");
+        let options: Vec<_> = own
+            .map(|own| option(&own.key, &own.value.value()))
+            .collect();
+        statement(
+            schema(definition, temporary, Connector::Own),
+            &options,
+            path,
+        )
     };
-    let pair = |key: &str, value: &str| (key.to_owned(), value.to_owned());
-    let filesystem = pair("connector", "filesystem");
-    let (options, path, is_original): (Vec<_>, _, _) = match &table.feed {
-        Feed::Direct(path) if is_read => (own_options(), Some(path), true),
-        Feed::Generated if is_read => (own_options(), None, true),
-        Feed::Fixture(file) if is_read => (
-            [&[filesystem], &file.options[..]].concat(),
-            Some(&file.path),
-            false,
-        ),
-        _ => {
-            let nowhere = pair("path", "file:///dev/null/this-table-has-no-fixture");
-            (
-                vec![filesystem, pair("format", "json"), nowhere],
-                None,
-                false,
-            )
+
+    Ok(match &table.feed {
+        Feed::Direct(path) => with_own_options(Some(absolute(path)?)),
+        Feed::Generated => with_own_options(None),
+        Feed::Fixture(file) => {
+            let mut options = vec![option("connector", "filesystem")];
+            options.extend(file.options.iter().map(|(key, value)| option(key, value)));
+
+            let schema = schema(definition, temporary, Connector::Replaced);
+            statement(schema, &options, Some(absolute(&file.path)?))
         }
-    };
-    let mut elements: Vec<_> = definition
-        .columns
-        .iter()
-        .map(|c| column(c, is_original))
-        .collect();
-    if let Some(watermark) = &definition.watermark {
-        let (column, expression) = (
-            render(&watermark.column.tokens),
-            render(&watermark.expression),
-        );
-        elements.push(format!("WATERMARK FOR {column} AS {expression}"));
-    }
-    elements.extend(primary_key(&definition.primary_key));
-    let mut sql = format!(
-        "CREATE {}TABLE {} (\n{}\n)",
-        if temporary { "TEMPORARY " } else { "" },
-        render(&definition.name.tokens),
-        elements.join(",\n"),
-    );
-    if is_original && !definition.partitioned_by.is_empty() {
-        sql += &format!(
-            " PARTITIONED BY ({})",
-            name_list(&definition.partitioned_by)
-        );
-    }
-    let option = |(key, value): &(String, String)| {
-        format!("{} = {}", quote_literal(key), quote_literal(value))
-    };
-    sql += &format!(
-        " WITH ({}",
-        options.iter().map(option).collect::<Vec<_>>().join(", ")
-    );
-    let parts = match path {
-        Some(path) => {
-            vec![
-                Part::Sql(sql + ", 'path' = "),
-                Part::Input(absolute(path)?),
-                Part::Sql(")".into()),
-            ]
-        }
-        None => vec![Part::Sql(sql + ")")],
-    };
-    Ok(JobStatement {
-        parts,
-        effect: Effect::Declares,
+        Feed::Unavailable(_) => create_unread_table(definition, temporary),
     })
 }
 
-/// Without its own connector, a metadata column is an ordinary one.
-pub(super) fn column(column: &Column, keeps_metadata: bool) -> String {
-    let name = &column.token.text;
-    match &column.kind {
-        ColumnKind::Metadata {
-            type_tokens,
-            key,
-            is_virtual,
-            ..
-        } if keeps_metadata => {
-            let suffix = if *is_virtual { " VIRTUAL" } else { "" };
-            format!(
-                "{name} {} METADATA FROM {}{suffix}",
-                render(type_tokens),
-                quote_literal(key)
-            )
-        }
-        ColumnKind::Physical { type_tokens, .. } | ColumnKind::Metadata { type_tokens, .. } => {
-            format!("{name} {}", render(type_tokens))
-        }
-        ColumnKind::Computed(expression) => format!("{name} AS {}", render(expression)),
+/// Metadata and partitions come only from a table's own connector.
+#[derive(Clone, Copy, PartialEq)]
+enum Connector {
+    Own,
+    Replaced,
+}
+
+/// All of `CREATE TABLE` before its options.
+fn schema(table: &TableDefinition, temporary: bool, connector: Connector) -> String {
+    let mut elements = Vec::new();
+    for column in &table.columns {
+        elements.push(match connector {
+            Connector::Own => column_with_metadata(column),
+            Connector::Replaced => plain_column(column),
+        });
+    }
+    if let Some(watermark) = &table.watermark {
+        let column = render(&watermark.column.tokens);
+        elements.push(format!(
+            "WATERMARK FOR {column} AS {}",
+            watermark.expression
+        ));
+    }
+    if !table.primary_key.is_empty() {
+        elements.push(format!(
+            "PRIMARY KEY{} NOT ENFORCED",
+            name_list(&table.primary_key)
+        ));
+    }
+
+    let name = render(&table.name.tokens);
+    let mut sql = format!(
+        "CREATE {}TABLE {name} (\n{}\n)",
+        lifetime(temporary),
+        elements.join(",\n")
+    );
+    if connector == Connector::Own && !table.partitioned_by.is_empty() {
+        sql += &format!(" PARTITIONED BY{}", name_list(&table.partitioned_by));
+    }
+    sql
+}
+
+fn statement(schema: String, options: &[String], path: Option<PathBuf>) -> JobStatement {
+    let sql = format!("{schema} WITH ({}", options.join(", "));
+    let Some(path) = path else {
+        return JobStatement::new(Effect::Declares, sql + ")");
+    };
+
+    JobStatement {
+        parts: vec![
+            Part::Sql(sql + ", 'path' = "),
+            Part::Input(path),
+            Part::Sql(")".into()),
+        ],
+        effect: Effect::Declares,
     }
 }
 
-fn primary_key(columns: &[String]) -> Option<String> {
-    (!columns.is_empty()).then(|| format!("PRIMARY KEY ({}) NOT ENFORCED", name_list(columns)))
+fn option(key: &str, value: &str) -> String {
+    format!("{} = {}", quote_literal(key), quote_literal(value))
 }
 
+/// A metadata column becomes an ordinary one.
+pub(super) fn plain_column(column: &Column) -> String {
+    let name = &column.token.text;
+    match &column.kind {
+        ColumnKind::Computed(expression) => format!("{name} AS {expression}"),
+        _ => format!("{name} {}", render(column.definition_tokens())),
+    }
+}
+
+fn column_with_metadata(column: &Column) -> String {
+    let mut sql = plain_column(column);
+    if let ColumnKind::Metadata {
+        key, is_virtual, ..
+    } = &column.kind
+    {
+        sql += &format!(" METADATA FROM {}", quote_literal(key));
+        if *is_virtual {
+            sql += " VIRTUAL";
+        }
+    }
+    sql
+}
+
+pub(super) fn create_view(view: &ViewDefinition, temporary: bool) -> String {
+    let name = render(&view.name.tokens);
+    let columns = name_list(&view.columns);
+    format!(
+        "CREATE {}VIEW {name}{columns} AS\n{}",
+        lifetime(temporary),
+        view.query
+    )
+}
+
+fn lifetime(temporary: bool) -> &'static str {
+    if temporary { "TEMPORARY " } else { "" }
+}
+
+/// ` (a, b)`, or nothing if there are no names.
 pub(super) fn name_list(names: &[String]) -> String {
-    names
-        .iter()
-        .map(|name| quote_identifier(name))
-        .collect::<Vec<_>>()
-        .join(", ")
+    if names.is_empty() {
+        return String::new();
+    }
+
+    let quoted: Vec<_> = names.iter().map(|name| quote_identifier(name)).collect();
+    format!(" ({})", quoted.join(", "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::program::Program;
+
+    fn table() -> std::sync::Arc<Table> {
+        let sql = "CREATE TABLE t (
+            a INT PRIMARY KEY NOT ENFORCED, ts TIMESTAMP(3) METADATA VIRTUAL, b AS a + 1, WATERMARK FOR ts AS ts
+        ) PARTITIONED BY (a) WITH ('connector' = 'datagen', 'x' = 'it''s')";
+        Program::of(sql).unwrap().tables.remove(0)
+    }
+
+    #[test]
+    fn a_table_with_its_own_connector_keeps_all_its_parts() {
+        let statement = create_read_table(&table(), true).unwrap();
+
+        assert_eq!(
+            statement.render(|_| String::new()),
+            "CREATE TEMPORARY TABLE t (\na INT,\nts TIMESTAMP(3) METADATA FROM 'ts' VIRTUAL,\nb AS a + 1,\n\
+             WATERMARK FOR ts AS ts,\nPRIMARY KEY (`a`) NOT ENFORCED\n) PARTITIONED BY (`a`) \
+             WITH ('connector' = 'datagen', 'x' = 'it''s')"
+        );
+    }
+
+    #[test]
+    fn an_unread_table_loses_its_options_metadata_and_partitions() {
+        let sql = create_unread_table(&table().definition, false).render(|_| String::new());
+
+        assert!(sql.contains("ts TIMESTAMP(3),\nb AS a + 1"));
+        assert!(!sql.contains("datagen") && !sql.contains("PARTITIONED"));
+    }
 }

@@ -1,9 +1,8 @@
 //! `error = "…"`: a step that Flink must reject.
 
-use regex::Regex;
-
 use common::finding::{Code, Finding};
 use common::source::Span;
+use regex::Regex;
 
 /// What Flink's message must hold: the text itself, or a match of it as a regular expression.
 #[derive(Debug, Clone)]
@@ -38,11 +37,8 @@ impl ExpectedError {
     }
 
     pub fn matches(&self, message: &str) -> bool {
-        message.contains(&self.text)
-            || self
-                .pattern
-                .as_ref()
-                .is_some_and(|pattern| pattern.is_match(message))
+        let pattern = self.pattern.as_ref();
+        message.contains(&self.text) || pattern.is_some_and(|pattern| pattern.is_match(message))
     }
 }
 

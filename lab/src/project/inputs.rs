@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::{Lab, Step};
-use crate::manifest::MANIFEST;
-use crate::program::local_path;
-use common::files::Destination;
+use common::files::{self, Destination};
 use common::finding::{Code, Finding};
-use sql::{TokenKind, Variables, tokenize};
+use sql::{Variables, path_literals};
+
+use super::lab::Lab;
+use super::step::Step;
+use crate::fixture::local_path;
+use crate::manifest::MANIFEST;
 
 #[derive(Debug, Clone, Default)]
 pub struct Inputs {
@@ -51,7 +53,9 @@ impl Inputs {
         let mut scanned = BTreeSet::new();
         for step in &lab.steps {
             let fixtures = step.fixtures.values().map(|fixture| &fixture.data);
-            fixtures.chain(&step.jars).for_each(|path| inputs.add(path));
+            for path in fixtures.chain(&step.jars) {
+                inputs.add(path);
+            }
 
             for script in step.init.iter().chain([&step.script]) {
                 if scanned.insert((script, &step.variables)) {
@@ -71,20 +75,12 @@ impl Inputs {
         }
     }
 
-    /// Goes by tokens, so that it also works on a script that does not parse.
     fn add_named_in(&mut self, script: &Path, step: &Step) -> Result<(), Finding> {
-        let tokens = tokenize(&common::files::read_source(script)?)?;
-        let tokens = Variables::new(step.variables.clone()).expand(tokens)?;
+        let mut variables = Variables::new(step.variables.clone());
+        let literals = path_literals(&files::read_source(script)?, &mut variables)?;
 
-        for (index, literal) in tokens.iter().enumerate() {
-            let is_path = match &tokens[..index] {
-                [.., key, sign] if key.text == "'path'" && sign.is("=") => true,
-                [.., keyword] => keyword.is("JAR"),
-                [] => false,
-            };
-            if is_path && literal.kind == TokenKind::Text {
-                local_path(literal).iter().for_each(|path| self.add(path));
-            }
+        for path in literals.iter().filter_map(local_path) {
+            self.add(&path);
         }
         Ok(())
     }

@@ -5,11 +5,12 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-use xxhash_rust::xxh3::Xxh3;
-
-use crate::program::{Feed, Program};
 use common::files;
 use common::finding::Finding;
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::fixture::Feed;
+use crate::program::Program;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Fingerprint {
@@ -29,39 +30,32 @@ pub struct Fingerprints {
 
 impl Fingerprints {
     pub fn of(&mut self, program: &Program) -> Result<Fingerprint, Finding> {
-        let (mut data, mut reading) = (Xxh3::new(), Xxh3::new());
+        let mut data = Xxh3::new();
+        let mut reading = Xxh3::new();
         let mut note = |setting: &[u8]| {
             reading.update(setting);
             reading.update(&[0]);
         };
 
-        for path in program
-            .data_paths()
-            .chain(program.job.jars.iter().map(PathBuf::as_path))
-        {
+        let jars = program.job.jars.iter().map(PathBuf::as_path);
+        for path in program.data_paths().chain(jars) {
             let unreadable = |error| Finding::unreadable(path, &error);
             for file in files::source_files(path).map_err(unreadable)? {
                 // In a folder, the names give the values of partitions.
-                note(
-                    file.strip_prefix(path)
-                        .unwrap_or(&file)
-                        .as_os_str()
-                        .as_encoded_bytes(),
-                );
+                let name = file.strip_prefix(path).unwrap_or(&file);
+                note(name.as_os_str().as_encoded_bytes());
                 data.update(&self.hash(&file).map_err(unreadable)?.to_le_bytes());
             }
         }
 
         for table in &program.sources {
-            let Feed::Fixture(file) = &table.feed else {
-                continue;
-            };
-            note(table.definition.name.last().as_bytes());
-            note(&[table.definition.is_changelog().into()]);
-            file.fixture
-                .reading()
-                .iter()
-                .for_each(|setting| note(setting.as_bytes()));
+            if let Feed::Fixture(file) = &table.feed {
+                note(table.definition.name.last().as_bytes());
+                note(&[table.definition.is_changelog().into()]);
+                for setting in file.fixture.reading() {
+                    note(setting.as_bytes());
+                }
+            }
         }
 
         let hex = |hash: u64| format!("{hash:016x}");

@@ -2,12 +2,12 @@
 
 use std::sync::LazyLock;
 
-use chrono::{FixedOffset, Month, NaiveDate, NaiveDateTime, NaiveTime};
+use chrono::{FixedOffset, Month, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Reading;
+use super::habit::Reading;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -30,8 +30,9 @@ pub fn read_time(text: &str) -> Option<NaiveTime> {
     let time = layouts
         .iter()
         .find_map(|layout| NaiveTime::parse_from_str(&text, layout).ok());
+
     // Flink has no leap seconds.
-    time.filter(|time| chrono::Timelike::nanosecond(time) < 1_000_000_000)
+    time.filter(|time| time.nanosecond() < 1_000_000_000)
 }
 
 /// A date with a year of four digits, and perhaps a time and an offset.
@@ -42,50 +43,129 @@ pub fn read_moment(text: &str) -> Option<Reading<Moment, DateOrder>> {
             r"([0-9]+:[0-9:.,]+(?:\s?[AaPp][Mm])?) ?(?:([Zz]|UTC|GMT)|(?:UTC|GMT)?([-+][0-9:]+))?";
         Regex::new(&format!("^{date}(?:(?:[Tt]|,? +){time})?$")).expect("the pattern is valid")
     });
+
     let found = LAYOUT.captures(text)?;
-    let time = found
-        .get(5)
-        .map_or(Some(NaiveTime::MIN), |time| read_time(time.as_str()))?;
-    let offset = match found.get(7).map(|offset| offset.as_str()) {
-        Some(hours) if hours.len() == 3 => Some(
-            format!("{hours}:00")
-                .parse::<FixedOffset>()
-                .ok()?
-                .local_minus_utc(),
-        ),
-        Some(offset) => Some(offset.parse::<FixedOffset>().ok()?.local_minus_utc()),
-        None => found.get(6).map(|_| 0),
+    let [first, separator, second, third] = [1, 2, 3, 4].map(|group| &found[group]);
+    let [time, utc, offset] = [5, 6, 7].map(|group| found.get(group).map(|part| part.as_str()));
+
+    let time = time.map_or(Some(NaiveTime::MIN), read_time)?;
+    let offset = match offset {
+        Some(offset) => Some(read_offset(offset)?),
+        None => utc.and(Some(0)),
     };
-    let moment = |year: &str, month: &str, day: &str| {
-        let month = month
-            .parse()
-            .ok()
-            .or_else(|| Some(month.parse::<Month>().ok()?.number_from_month()))?;
-        let date = NaiveDate::from_ymd_opt(
-            year.parse().ok().filter(|_| year.len() == 4)?,
-            month,
-            day.parse().ok()?,
-        )?;
-        Some(Moment {
-            local: date.and_time(time),
-            offset,
-        })
+    let moment = |year, month, day| {
+        let local = read_date(year, month, day)?.and_time(time);
+        Some(Moment { local, offset })
     };
-    let (a, b, c) = (&found[1], &found[3], &found[4]);
-    if let Some(moment) = moment(a, b, c) {
-        return Some(Reading::Sure(moment, None));
+
+    if let Some(year_first) = moment(first, second, third) {
+        return Some(Reading::Sure(year_first, None));
     }
-    let names_month = !(a.to_owned() + b).bytes().all(|byte| byte.is_ascii_digit());
-    Some(match (moment(c, b, a), moment(c, a, b)) {
-        (Some(only), None) | (None, Some(only)) if names_month => Reading::Sure(only, None),
-        // No country writes the month first with points.
-        (Some(day_first), _) if found[2].starts_with('.') => Reading::Sure(day_first, None),
-        (Some(one), Some(other)) if one == other => Reading::Sure(one, None),
-        (Some(one), Some(other)) => {
-            Reading::Either([(one, DateOrder::DayFirst), (other, DateOrder::MonthFirst)])
+
+    let names_month = first.chars().chain(second.chars()).any(char::is_alphabetic);
+    Some(
+        match (moment(third, second, first), moment(third, first, second)) {
+            (Some(only), None) | (None, Some(only)) if names_month => Reading::Sure(only, None),
+            // No country writes the month first with points.
+            (Some(day_first), _) if separator.starts_with('.') => Reading::Sure(day_first, None),
+            (Some(one), Some(other)) if one == other => Reading::Sure(one, None),
+            (Some(one), Some(other)) => {
+                Reading::Either([(one, DateOrder::DayFirst), (other, DateOrder::MonthFirst)])
+            }
+            (Some(only), None) => Reading::Sure(only, Some(DateOrder::DayFirst)),
+            (None, Some(only)) => Reading::Sure(only, Some(DateOrder::MonthFirst)),
+            (None, None) => return None,
+        },
+    )
+}
+
+fn read_date(year: &str, month: &str, day: &str) -> Option<NaiveDate> {
+    if year.len() != 4 {
+        return None;
+    }
+
+    let month = match month.parse() {
+        Ok(number) => number,
+        Err(_) => month.parse::<Month>().ok()?.number_from_month(),
+    };
+    NaiveDate::from_ymd_opt(year.parse().ok()?, month, day.parse().ok()?)
+}
+
+/// `+01`, `+0100` or `+01:00`, in seconds.
+fn read_offset(text: &str) -> Option<i32> {
+    let minutes = if text.len() == "+01".len() { ":00" } else { "" };
+    let offset: FixedOffset = format!("{text}{minutes}").parse().ok()?;
+    Some(offset.local_minus_utc())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sure(text: &str) -> (Moment, Option<DateOrder>) {
+        match read_moment(text) {
+            Some(Reading::Sure(moment, shown)) => (moment, shown),
+            other => panic!("{text}: {other:?}"),
         }
-        (Some(only), None) => Reading::Sure(only, Some(DateOrder::DayFirst)),
-        (None, Some(only)) => Reading::Sure(only, Some(DateOrder::MonthFirst)),
-        (None, None) => return None,
-    })
+    }
+
+    #[test]
+    fn each_spelling_gives_the_same_day_and_some_show_an_order() {
+        for (text, order) in [
+            ("2026-03-14", None),
+            ("2026/3/14", None),
+            ("2026年3月14日", None),
+            ("14.03.2026", None),
+            ("14 Mar 2026", None),
+            ("March 14, 2026", None),
+            ("14/03/2026", Some(DateOrder::DayFirst)),
+            ("3/14/2026", Some(DateOrder::MonthFirst)),
+        ] {
+            let (moment, shown) = sure(text);
+
+            assert_eq!(moment.local.to_string(), "2026-03-14 00:00:00", "{text}");
+            assert_eq!(shown, order, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_day_and_a_month_that_could_swap_are_left_open() {
+        assert!(matches!(
+            read_moment("03/04/2026"),
+            Some(Reading::Either(_))
+        ));
+        assert_eq!(sure("03/03/2026").1, None);
+        assert_eq!(
+            sure("03.04.2026").0.local.to_string(),
+            "2026-04-03 00:00:00"
+        );
+    }
+
+    #[test]
+    fn a_time_and_an_offset_may_follow() {
+        for (text, time, offset) in [
+            ("2026-03-14T09:30:00,25Z", "09:30:00.250", Some(0)),
+            ("2026-03-14 9:30 PM", "21:30:00", None),
+            ("2026-03-14 09:30+01", "09:30:00", Some(3600)),
+            ("2026-03-14 09:30 GMT-05:30", "09:30:00", Some(-19_800)),
+        ] {
+            let (moment, _) = sure(text);
+
+            assert_eq!(moment.local.time().to_string(), time);
+            assert_eq!(moment.offset, offset);
+        }
+    }
+
+    #[test]
+    fn what_is_no_certain_moment_is_refused() {
+        for text in [
+            "14/03/26",
+            "46095",
+            "2026-02-30",
+            "2026-03-14 24:00",
+            "2026-03-14 23:59:60",
+        ] {
+            assert_eq!(read_moment(text), None, "{text}");
+        }
+    }
 }

@@ -41,20 +41,22 @@ impl<C: Copy + PartialEq> Habit<C> {
     pub fn choose<T>(&mut self, reading: Reading<T, C>, usual: Option<C>) -> Option<T> {
         match reading {
             Reading::Sure(value, shown) => {
-                self.shown
-                    .extend(shown.filter(|shown| !self.shown.contains(shown)));
+                if let Some(shown) = shown
+                    && !self.shown.contains(&shown)
+                {
+                    self.shown.push(shown);
+                }
                 Some(value)
             }
-            Reading::Either([one, other]) => {
+            Reading::Either([(first, _), (second, of_second)]) => {
                 let settled = self.settled(usual);
                 self.assume(settled);
-                (settled.is_some() || !self.is_surveyed).then(|| {
-                    if settled == Some(other.1) {
-                        other.0
-                    } else {
-                        one.0
-                    }
-                })
+
+                match settled {
+                    Some(convention) if convention == of_second => Some(second),
+                    None if self.is_surveyed => None,
+                    _ => Some(first),
+                }
             }
         }
     }
@@ -77,5 +79,45 @@ impl<C: Copy + PartialEq> Habit<C> {
         self.assumed
             .iter()
             .all(|assumed| assumed.is_some() && *assumed == self.settled(*assumed))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const EITHER: Reading<u8, char> = Reading::Either([(1, 'a'), (2, 'b')]);
+
+    fn showing(convention: char) -> Reading<u8, char> {
+        Reading::Sure(0, Some(convention))
+    }
+
+    #[test]
+    fn a_later_cell_that_overturns_a_guess_asks_for_a_second_reading() {
+        let mut habit = Habit::new(None);
+        assert_eq!(habit.choose(EITHER, Some('a')), Some(1));
+        habit.choose(showing('b'), None);
+
+        assert!(!habit.end_survey());
+        assert_eq!(habit.choose(EITHER, Some('a')), Some(2));
+    }
+
+    #[test]
+    fn a_file_that_shows_both_conventions_settles_nothing() {
+        let mut habit = Habit::new(None);
+        habit.choose(showing('a'), None);
+        habit.choose(showing('b'), None);
+        habit.end_survey();
+
+        assert_eq!(habit.choose(EITHER, Some('a')), None);
+    }
+
+    #[test]
+    fn the_users_choice_wins_and_needs_no_second_reading() {
+        let mut habit = Habit::new(Some('b'));
+        habit.choose(showing('a'), None);
+
+        assert_eq!(habit.choose(EITHER, None), Some(2));
+        assert!(habit.end_survey());
     }
 }

@@ -2,9 +2,13 @@
 
 use std::path::Path;
 
-use super::records::{Record, Records};
-use super::{is_same_name, read_moment, read_number, read_time};
 use sql::{DataType, Field};
+
+use super::dates::{read_moment, read_time};
+use super::names::is_same_name;
+use super::numbers::read_number;
+use super::record::Record;
+use super::records::Records;
 
 /// How many rows may stand above the header.
 const MAX_TITLE_ROWS: usize = 20;
@@ -15,52 +19,60 @@ const SAMPLE_ROWS: usize = 200;
 pub(super) struct Head {
     pub delimiter: u8,
     pub rows: Vec<Record>,
-    /// The row that names the most columns, and how many it names.
-    header: Option<(usize, usize)>,
+    header: Option<Candidate>,
+}
+
+/// A row that may be the header.
+#[derive(Clone, Copy)]
+struct Candidate {
+    place: usize,
+    named_columns: usize,
 }
 
 impl Head {
     /// Takes the delimiter that gives the best header, or else the most rows of the right width.
     pub fn read(text: &str, path: &Path, fields: &[Field], may_have_header: bool) -> Self {
-        let cut = |delimiter: u8| {
-            let mut records = Records::new(text.as_bytes(), path, delimiter);
-            let next = || {
-                let mut record = Record::default();
-                records.next(&mut record).unwrap_or(false).then_some(record)
-            };
-
-            let rows: Vec<Record> = std::iter::from_fn(next).take(SAMPLE_ROWS).collect();
-            let header = if may_have_header {
-                best_header(&rows, fields)
-            } else {
-                None
-            };
-            Self {
-                delimiter,
-                rows,
-                header,
+        // Of equally good ones, the last wins.
+        let mut heads = b"|\t;,".map(|delimiter| Self::cut(text, path, delimiter));
+        if may_have_header {
+            for head in &mut heads {
+                head.header = best_header(&head.rows, fields);
             }
-        };
-        let score = |head: &Self| {
-            let fits = |row: &&Record| (row.filled()..=row.width()).contains(&fields.len());
-            let fitting = head
-                .rows
-                .iter()
-                .take(MAX_TITLE_ROWS + 1)
-                .filter(fits)
-                .count();
-            (head.header.map(|(_, named)| named), fitting)
-        };
+        }
 
-        b"|\t;,"
-            .map(cut)
+        let score = |head: &Self| {
+            let named_columns = head.header.map(|header| header.named_columns);
+            (named_columns, head.rows_of_width(fields.len()))
+        };
+        heads
             .into_iter()
             .max_by_key(score)
             .expect("there are delimiters")
     }
 
+    fn cut(text: &str, path: &Path, delimiter: u8) -> Self {
+        let mut records = Records::new(text.as_bytes(), path, delimiter);
+        let mut record = Record::default();
+
+        let mut rows = Vec::new();
+        while rows.len() < SAMPLE_ROWS && records.next(&mut record).unwrap_or(false) {
+            rows.push(record.clone());
+        }
+        Self {
+            delimiter,
+            rows,
+            header: None,
+        }
+    }
+
+    fn rows_of_width(&self, width: usize) -> usize {
+        let top = self.rows.iter().take(MAX_TITLE_ROWS + 1);
+        top.filter(|row| (row.filled()..=row.width()).contains(&width))
+            .count()
+    }
+
     pub fn header_place(&self) -> Option<usize> {
-        self.header.map(|(place, _)| place)
+        self.header.map(|header| header.place)
     }
 
     /// The first row, if it names no column and yet may be a header, as one in another language.
@@ -72,11 +84,7 @@ impl Head {
         }
 
         // `u1` above `u2` is data, and so is a value that comes again.
-        let letters = |text: &str| {
-            text.chars()
-                .filter(|c| c.is_alphabetic())
-                .collect::<String>()
-        };
+        let letters = |text: &str| text.replace(|c: char| !c.is_alphabetic(), "");
         let is_alike =
             |(a, b): (&str, &str)| !a.is_empty() && !b.is_empty() && letters(a) == letters(b);
         let is_repeat = |row: &Record| first.width() > 1 && row.texts().eq(first.texts());
@@ -87,20 +95,23 @@ impl Head {
     }
 }
 
-fn best_header(rows: &[Record], fields: &[Field]) -> Option<(usize, usize)> {
-    let mut best = None;
+/// The first of the rows that name the most columns.
+fn best_header(rows: &[Record], fields: &[Field]) -> Option<Candidate> {
+    let mut best: Option<Candidate> = None;
     for (place, row) in rows.iter().enumerate().take(MAX_TITLE_ROWS + 1) {
-        let named = fields
+        let named_columns = fields
             .iter()
-            .filter(|field| place_of(field, row).is_some())
+            .filter_map(|field| place_of(field, row))
             .count();
-        let holds_data = row
-            .texts()
-            .any(|text| text.starts_with(|c: char| c.is_ascii_digit()));
+        let is_number = |text: &str| text.starts_with(|c: char| c.is_ascii_digit());
+        let holds_data = row.texts().any(is_number);
 
-        let is_header = named * 2 > fields.len() || (place == 0 && !holds_data);
-        if is_header && named > best.map_or(0, |(_, most)| most) {
-            best = Some((place, named));
+        let is_header = named_columns * 2 > fields.len() || (place == 0 && !holds_data);
+        if is_header && named_columns > best.map_or(0, |best| best.named_columns) {
+            best = Some(Candidate {
+                place,
+                named_columns,
+            });
         }
     }
     best
@@ -171,15 +182,54 @@ fn could_be(text: &str, field: &Field) -> bool {
         "null", "<null>", "\\n", "true", "false", "yes", "no", "t", "f", "y", "n",
     ];
 
-    holds_any_text(field)
-        || WORDS.iter().any(|word| text.eq_ignore_ascii_case(word))
-        || match field.data_type {
-            DataType::Row(_) | DataType::Array(_) | DataType::Map(..) => {
-                text.starts_with(['{', '['])
-            }
-            DataType::Time(_) => read_time(text).is_some(),
-            DataType::Date | DataType::Timestamp(_) => read_moment(text).is_some(),
-            DataType::TimestampLtz(_) => read_moment(text).is_some() || read_number(text).is_some(),
-            _ => read_number(text).is_some(),
+    if holds_any_text(field) || WORDS.iter().any(|word| text.eq_ignore_ascii_case(word)) {
+        return true;
+    }
+
+    match field.data_type {
+        DataType::Row(_) | DataType::Array(_) | DataType::Map(..) => text.starts_with(['{', '[']),
+        DataType::Time(_) => read_time(text).is_some(),
+        DataType::Date | DataType::Timestamp(_) => read_moment(text).is_some(),
+        DataType::TimestampLtz(_) => read_moment(text).is_some() || read_number(text).is_some(),
+        _ => read_number(text).is_some(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn fields() -> [Field; 2] {
+        ["user_id", "shop"].map(|name| Field::new(name, DataType::STRING))
+    }
+
+    fn head(text: &str) -> Head {
+        Head::read(text, Path::new(""), &fields(), true)
+    }
+
+    #[test]
+    fn the_delimiter_is_the_one_that_gives_a_header_or_the_right_width() {
+        for (text, delimiter, header) in [
+            ("Shop;User ID\n1,5;2,5", b';', Some(0)),
+            ("Report\nshop\tuser_id", b'\t', Some(1)),
+            ("a, b, c|d\ne|f", b'|', None),
+            ("alone", b',', None),
+        ] {
+            let head = head(text);
+
+            assert_eq!(
+                (head.delimiter, head.header_place()),
+                (delimiter, header),
+                "{text}"
+            );
         }
+    }
+
+    #[test]
+    fn a_first_row_of_words_may_be_a_header_unless_a_later_row_is_like_it() {
+        let may_be_header = |text| head(text).possible_header(&fields()).is_some();
+
+        assert!(may_be_header("Kunde,Laden\nu1,north"));
+        assert!(!may_be_header("u1,north\nu2,south"));
+    }
 }

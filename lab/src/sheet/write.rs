@@ -18,11 +18,19 @@ pub struct Cell<'a> {
 impl<'a> Cell<'a> {
     /// In quotes only if it would otherwise not read back the same, whatever the delimiter.
     pub fn new(text: impl Into<Cow<'a, str>>) -> Self {
+        let cell = Self::between_commas(text);
+        if cell.text.contains([';', '|', '\t']) {
+            cell.quoted()
+        } else {
+            cell
+        }
+    }
+
+    /// As [`Cell::new`], for a reader that is sure to take the comma for the delimiter.
+    pub fn between_commas(text: impl Into<Cow<'a, str>>) -> Self {
         let text = text.into();
-        let is_special =
-            |byte: u8| matches!(byte, b',' | b';' | b'|' | b'"' | b'\t' | b'\n' | b'\r');
-        let is_quoted =
-            text.is_empty() || text.trim().len() < text.len() || text.bytes().any(is_special);
+        let is_padded = text.trim().len() < text.len();
+        let is_quoted = text.is_empty() || is_padded || text.contains([',', '"', '\n', '\r']);
         Self { text, is_quoted }
     }
 
@@ -34,6 +42,14 @@ impl<'a> Cell<'a> {
             Self::new(format!("'{text}")).quoted()
         } else {
             Self::new(text)
+        }
+    }
+
+    /// With no quotes, whatever it holds.
+    pub(crate) fn bare(text: &'a str) -> Self {
+        Self {
+            text: text.into(),
+            is_quoted: false,
         }
     }
 
@@ -111,6 +127,10 @@ impl<W: Write> CsvWriter<W> {
         self.out.write_all(&self.buffer[..length])
     }
 
+    pub(crate) fn get_mut(&mut self) -> &mut W {
+        &mut self.out
+    }
+
     pub fn into_inner(self) -> W {
         self.out
     }
@@ -125,6 +145,20 @@ pub fn csv_text<'a>(rows: impl IntoIterator<Item = impl IntoIterator<Item = Cell
     String::from_utf8(writer.into_inner()).expect("the cells are text")
 }
 
+/// A CSV cell that a spreadsheet shows as text, and never runs as a formula.
+pub fn write_cell(text: &str) -> Cow<'_, str> {
+    let mut line = csv_text([[Cell::guarded(text)]]);
+    line.pop();
+    line.into()
+}
+
+/// As [`write_cell`], and always in quotes.
+pub fn write_quoted_cell(text: &str) -> String {
+    let mut line = csv_text([[Cell::guarded(text).quoted()]]);
+    line.pop();
+    line
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -137,6 +171,13 @@ mod tests {
             csv_text([row]),
             "a b,\"\",\" a\",\"a,b\",\"a;b\",\"\"\"\",\"a\nb\",7\n"
         );
+    }
+
+    #[test]
+    fn between_commas_other_delimiters_need_no_quotes() {
+        let row = ["a;b|c", "a,b"].map(Cell::between_commas);
+
+        assert_eq!(csv_text([row]), "a;b|c,\"a,b\"\n");
     }
 
     #[test]

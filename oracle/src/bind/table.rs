@@ -47,7 +47,7 @@ impl Binder<'_> {
             Relation::Table(table) => self.table(table)?,
             Relation::View(view) => {
                 let (definition, namespace) = (&view.definition, &view.namespace);
-                let syntax = Syntax(&definition.query);
+                let syntax = Syntax(definition.query.tokens());
                 let binder = Binder {
                     shared: self.shared,
                     namespace,
@@ -82,7 +82,7 @@ impl Binder<'_> {
         for column in &definition.columns {
             let span = &column.token.span;
             let expr = match &column.kind {
-                ColumnKind::Computed(tokens) => self.fragment(tokens, &stored_scope),
+                ColumnKind::Computed(sql) => self.fragment(sql.tokens(), &stored_scope),
                 _ => match source
                     .fields
                     .iter()
@@ -112,7 +112,7 @@ impl Binder<'_> {
             let scope = Scope::of(&declared, None, span);
             let parts: Vec<&str> = watermark.column.parts.iter().map(String::as_str).collect();
             let time = scope.resolve(&parts, &watermark.column.span)?;
-            let expr = self.fragment(&watermark.expression, &scope)?;
+            let expr = self.fragment(watermark.expression.tokens(), &scope)?;
             let is_time = |expr: &Expr| {
                 matches!(
                     expr.data_type,

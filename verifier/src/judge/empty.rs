@@ -23,11 +23,11 @@ const SHOWN: usize = 8;
 
 /// `changes` is how many rows Flink printed, which then cancel out. None if no table has a row.
 pub(super) fn explain_empty(output: &Output, changes: usize) -> Option<Finding> {
-    let (mut tables, mut queries) = (Vec::new(), vec![&output.query]);
+    let (mut tables, mut queries) = (Vec::new(), vec![output.query.tokens()]);
     for relation in &output.reads {
         match relation {
             Relation::Table(table) => tables.push(&**table),
-            Relation::View(view) => queries.push(&view.definition.query),
+            Relation::View(view) => queries.push(view.definition.query.tokens()),
         }
     }
 
@@ -102,7 +102,7 @@ fn processing_time_window<'q>(query: &'q [Token], tables: &[&Table]) -> Option<&
         let mut columns = tables.iter().flat_map(|table| &table.definition.columns);
         columns.any(|column| match &column.kind {
             ColumnKind::Computed(expression) => {
-                column.name == token.value() && expression[0].is("PROCTIME")
+                column.name == token.value() && expression.tokens()[0].is("PROCTIME")
             }
             _ => false,
         })

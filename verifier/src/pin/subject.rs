@@ -1,9 +1,9 @@
 //! A result as a pin sees it: without its ignored columns, and with its order if it has one.
 
 use itertools::Itertools;
-use lab::program::{Output, SortKey};
+use lab::program::Output;
 use oracle::Value;
-use sql::{DataType, Field};
+use sql::{DataType, Field, SortKey};
 
 use crate::case::Case;
 use crate::seen::Seen;
@@ -29,7 +29,7 @@ impl<'a> Subject<'a> {
                 .iter()
                 .any(|found| found.column == Some(column))
         };
-        let mut keys = output.sort_keys(&names, seen.mode);
+        let mut keys = output.query.sort_keys(&names, seen.mode);
         let first_unsteady = keys.iter().position(|key| match *key {
             SortKey::Column(column) => !columns.contains(&column) && is_unrepeatable(column),
             SortKey::Hidden => false,

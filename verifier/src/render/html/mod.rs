@@ -132,6 +132,7 @@ fn expected_rows(query: &Query, answer: &Answer) -> String {
 fn statement(output: &Output) -> Span {
     let spans = output
         .query
+        .tokens()
         .iter()
         .map(|token| &token.span)
         .filter(|span| Arc::ptr_eq(&span.file, &output.span.file));

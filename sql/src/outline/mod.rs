@@ -1,0 +1,16 @@
+//! What must be known of every query: the tables that it reads, the order that it promises, and
+//! the columns that depend on the clock or on chance.
+//!
+//! These are read from tokens, and not from the tree, because they keep a test from real systems
+//! and a pin honest, above all for the SQL that has no tree. sqlparser cannot be taught all of
+//! Flink's: it has no hook for what follows a table, such as `(SELECT …) MATCH_RECOGNIZE (…)`.
+
+mod clauses;
+mod functions;
+mod lineage;
+mod order;
+mod references;
+
+pub use lineage::Lineage;
+pub use order::SortKey;
+pub use references::{TableReference, table_names};

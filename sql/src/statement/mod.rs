@@ -1,0 +1,18 @@
+//! The kinds of statement that a script may hold. Any other is refused by name.
+
+mod hint;
+mod insert;
+mod kind;
+mod like;
+mod name;
+mod parse;
+mod script;
+mod table;
+
+pub use hint::Hint;
+pub use insert::{Insert, PartitionValue};
+pub use kind::{CreateTable, Statement, StatementKind, ViewDefinition};
+pub use like::Like;
+pub use name::Name;
+pub use script::{parse_script, path_literals};
+pub use table::{Column, ColumnKind, TableDefinition, TableOption, Watermark};

@@ -1,0 +1,270 @@
+//! Reads one statement.
+
+use common::finding::{Code, Finding};
+
+use super::insert::Insert;
+use super::kind::{CreateTable, StatementKind, ViewDefinition};
+use super::like::Like;
+use super::name::Name;
+use super::table::{TableDefinition, TableOption};
+use crate::tokens::{Cursor, TokenKind, decode_literal, render, span_of};
+use crate::tree::Query;
+
+pub(super) fn statement(cursor: &mut Cursor) -> Result<StatementKind, Finding> {
+    const QUERY_OPENERS: [&str; 5] = ["SELECT", "WITH", "VALUES", "TABLE", "("];
+
+    if cursor.sees("EXECUTE INSERT") {
+        cursor.eat("EXECUTE");
+    }
+
+    if QUERY_OPENERS.iter().any(|word| cursor.sees(word)) {
+        Ok(StatementKind::Query(Query::new(cursor.query()?)))
+    } else if cursor.sees("INSERT") {
+        Ok(StatementKind::Inserts(vec![Insert::read(cursor)?]))
+    } else if cursor.rest().len() > 1 && cursor.eat("SET") {
+        let key = setting_part(cursor);
+        cursor.expect("=")?;
+        let value = setting_part(cursor);
+        Ok(StatementKind::Set { key, value })
+    } else if cursor.eat("RESET") {
+        let key = setting_part(cursor);
+        let key = (!key.is_empty()).then_some(key);
+        Ok(StatementKind::Reset { key })
+    } else if cursor.eat("ADD JAR") {
+        Ok(StatementKind::AddJar(cursor.text()?.clone()))
+    } else if cursor.eat("USE CATALOG") {
+        Name::read(cursor).map(StatementKind::UseCatalog)
+    } else if !cursor.sees("USE MODULES") && cursor.eat("USE") {
+        Name::read(cursor).map(StatementKind::UseDatabase)
+    } else if cursor.eat("CREATE") {
+        create(cursor)
+    } else if cursor.eat("DROP") {
+        drop_object(cursor)
+    } else {
+        Err(refusal(cursor))
+    }
+}
+
+/// Names the statement by its first word, and by the kind of object that follows.
+fn refusal(cursor: &mut Cursor) -> Finding {
+    const OBJECTS: &str = "TABLE TABLES VIEW VIEWS CATALOG CATALOGS DATABASE DATABASES FUNCTION \
+        FUNCTIONS MODEL MODULE MODULES MATERIALIZED TEMPORARY OR REPLACE ALTER JOB JAR PLAN FROM";
+    const ALLOWED: &str = "a step may hold queries, INSERT, SET, RESET, USE, ADD JAR, \
+        and CREATE or DROP of tables, views and functions";
+
+    cursor.position = 1;
+    cursor.skip_while(|token| OBJECTS.split(' ').any(|word| token.is(word)));
+    let tokens = cursor.since(0);
+    let words: Vec<String> = tokens
+        .iter()
+        .map(|word| word.span.text().to_uppercase())
+        .collect();
+
+    let message = format!("`{}` is not sent to Flink", words.join(" "));
+    let others = ["SELECT", "INSERT", "CREATE"]
+        .into_iter()
+        .filter(|word| *word != words[0]);
+    Finding::error(Code::RefusedStatement, message)
+        .at(&span_of(tokens))
+        .help(ALLOWED)
+        .suggest(&words[0], others)
+}
+
+/// A key or a value of `SET`, which need not be quoted. Flink trims both.
+fn setting_part(cursor: &mut Cursor) -> String {
+    let start = cursor.position;
+    if cursor.take_kind(TokenKind::Text).is_none() {
+        cursor.skip_while(|token| !token.is("="));
+    }
+
+    let tokens = cursor.since(start);
+    let text = decode_literal(tokens).unwrap_or_else(|| render(tokens));
+    text.trim_matches(|character| character <= ' ').to_owned()
+}
+
+fn create(cursor: &mut Cursor) -> Result<StatementKind, Finding> {
+    let temporary = cursor.eat("TEMPORARY");
+    cursor.eat("SYSTEM");
+
+    if cursor.eat("TABLE") {
+        create_table(cursor, temporary)
+    } else if cursor.eat("VIEW") {
+        create_view(cursor, temporary)
+    } else if cursor.eat("FUNCTION") {
+        create_function(cursor)
+    } else if cursor.eat("CATALOG") {
+        let (name, options) = name_and_options(cursor)?;
+        Ok(StatementKind::CreateCatalog { name, options })
+    } else if cursor.eat("DATABASE") {
+        let (name, _) = name_and_options(cursor)?;
+        Ok(StatementKind::CreateDatabase(name))
+    } else {
+        Err(refusal(cursor))
+    }
+}
+
+fn create_table(cursor: &mut Cursor, temporary: bool) -> Result<StatementKind, Finding> {
+    let mut create = CreateTable {
+        temporary,
+        if_not_exists: cursor.eat("IF NOT EXISTS"),
+        table: TableDefinition::read(cursor)?,
+        like: None,
+        query: None,
+    };
+
+    if cursor.eat("LIKE") {
+        create.like = Some(Like::read(cursor)?);
+    }
+    if cursor.eat("AS") {
+        create.query = Some(Query::new(cursor.query()?));
+    }
+    Ok(StatementKind::CreateTable(Box::new(create)))
+}
+
+fn create_view(cursor: &mut Cursor, temporary: bool) -> Result<StatementKind, Finding> {
+    let if_not_exists = cursor.eat("IF NOT EXISTS");
+    let name = Name::read(cursor)?;
+
+    let mut columns = Vec::new();
+    if cursor.sees("(") {
+        columns = cursor.names()?;
+    }
+
+    cursor.skip_comment()?;
+    cursor.expect("AS")?;
+    let query = Query::new(cursor.query()?);
+
+    let view = ViewDefinition {
+        name,
+        columns,
+        query,
+    };
+    Ok(StatementKind::CreateView {
+        view,
+        temporary,
+        if_not_exists,
+    })
+}
+
+fn create_function(cursor: &mut Cursor) -> Result<StatementKind, Finding> {
+    cursor.eat("IF NOT EXISTS");
+    let name = Name::read(cursor)?;
+    cursor.expect("AS")?;
+    cursor.text()?;
+
+    if cursor.eat("LANGUAGE") && !cursor.eat("JAVA") && !cursor.eat("SCALA") {
+        return Err(cursor.expected("JAVA or SCALA"));
+    }
+
+    let mut jars = Vec::new();
+    while cursor.eat("USING JAR") || cursor.eat(", JAR") {
+        jars.push(cursor.text()?.clone());
+    }
+    Ok(StatementKind::CreateFunction { name, jars })
+}
+
+/// Of a catalog or a database.
+fn name_and_options(cursor: &mut Cursor) -> Result<(Name, Vec<TableOption>), Finding> {
+    cursor.eat("IF NOT EXISTS");
+    let name = Name::read(cursor)?;
+    cursor.skip_comment()?;
+    Ok((name, TableOption::read_all(cursor)?))
+}
+
+fn drop_object(cursor: &mut Cursor) -> Result<StatementKind, Finding> {
+    let temporary = cursor.eat("TEMPORARY");
+    let is_function = cursor.eat("SYSTEM FUNCTION") || cursor.eat("FUNCTION");
+    if !(is_function || cursor.eat("TABLE") || cursor.eat("VIEW")) {
+        return Err(refusal(cursor));
+    }
+
+    cursor.eat("IF EXISTS");
+    let name = Name::read(cursor)?;
+    if is_function {
+        Ok(StatementKind::DropFunction)
+    } else {
+        Ok(StatementKind::Drop { name, temporary })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tokens::tokens_of;
+
+    fn read(sql: &str) -> Result<StatementKind, Finding> {
+        statement(&mut Cursor::new(&tokens_of(sql)))
+    }
+
+    #[test]
+    fn a_setting_is_the_same_in_each_spelling() {
+        for sql in [
+            "SET 'a.b-c' = '1 s'",
+            "set a.b-c=1 s",
+            r"SET E' a.b\x2dc' = ' 1 s '",
+        ] {
+            let Ok(StatementKind::Set { key, value }) = read(sql) else {
+                panic!("{sql}");
+            };
+            assert_eq!([key, value], ["a.b-c", "1 s"], "{sql}");
+        }
+        assert!(matches!(
+            read("RESET"),
+            Ok(StatementKind::Reset { key: None })
+        ));
+    }
+
+    #[test]
+    fn a_view_holds_its_parsed_query() {
+        let sql = "CREATE TEMPORARY VIEW IF NOT EXISTS v (a) COMMENT 'x' AS select 1";
+
+        let Ok(StatementKind::CreateView {
+            view,
+            temporary: true,
+            if_not_exists: true,
+        }) = read(sql)
+        else {
+            panic!("{sql}");
+        };
+
+        assert_eq!(view.columns, ["a"]);
+        assert_eq!(view.query.tree().unwrap().root.to_string(), "SELECT 1");
+    }
+
+    #[test]
+    fn a_function_names_its_jars() {
+        let sql = "CREATE TEMPORARY SYSTEM FUNCTION f AS 'F' LANGUAGE JAVA USING JAR 'a', JAR 'b'";
+
+        assert!(
+            matches!(read(sql), Ok(StatementKind::CreateFunction { jars, .. }) if jars.len() == 2)
+        );
+    }
+
+    #[test]
+    fn any_other_statement_is_refused_by_name() {
+        for (sql, name) in [
+            ("alter table t set ('path' = 'x')", "ALTER TABLE"),
+            (
+                "CREATE OR REPLACE TABLE t AS SELECT 1",
+                "CREATE OR REPLACE TABLE",
+            ),
+            ("DROP CATALOG c", "DROP CATALOG"),
+            ("USE MODULES hive", "USE MODULES"),
+            ("EXECUTE PLAN 'p'", "EXECUTE PLAN"),
+            ("SET", "SET"),
+        ] {
+            let finding = read(sql).unwrap_err();
+
+            assert_eq!(finding.code, Code::RefusedStatement);
+            assert_eq!(finding.message, format!("`{name}` is not sent to Flink"));
+        }
+    }
+
+    #[test]
+    fn a_mistyped_first_word_gets_a_suggestion() {
+        assert_eq!(
+            read("SELCT 1").unwrap_err().help.unwrap(),
+            "did you mean `SELECT`?"
+        );
+    }
+}
