@@ -30,10 +30,15 @@ pub(super) struct Records<'a, R> {
 
 impl<'a, R: BufRead> Records<'a, R> {
     pub fn new(input: R, path: &'a Path, delimiter: u8) -> Self {
+        // The parser would drop a byte-order mark from the first text that it gets, and the places
+        // of cells would then be off. An empty line gets it past that.
+        let mut parser = csv_core::ReaderBuilder::new().delimiter(delimiter).build();
+        parser.read_field(b"\n", &mut [0]);
+
         Self {
             input,
             path,
-            parser: csv_core::ReaderBuilder::new().delimiter(delimiter).build(),
+            parser,
             text: String::new(),
             at: 0,
             cell: Vec::new(),
@@ -209,6 +214,11 @@ mod tests {
             .map(|record| (record.line, &*record.raw))
             .collect();
         assert_eq!(lines, [(1, "a"), (4, "\"b\nb\""), (6, "c"), (9, "d")]);
+    }
+
+    #[test]
+    fn a_stray_byte_order_mark_is_text() {
+        assert_eq!(read("\u{feff}\n").unwrap()[0].cell(0), Some("\u{feff}"));
     }
 
     #[test]
