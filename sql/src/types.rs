@@ -143,12 +143,17 @@ pub(crate) fn read_nullability(cursor: &mut Cursor) -> bool {
 
 fn read_type(cursor: &mut Cursor, mut depth: usize) -> Result<DataType, Finding> {
     check_depth(cursor, depth)?;
+    let start = cursor.position;
     let mut data_type = named_type(cursor, depth)?;
 
-    while cursor.eat("ARRAY") {
+    while let Some(collection) = cursor.take_if(|token| token.is_any(&["ARRAY", "MULTISET"])) {
         check_depth(cursor, depth)?;
-        data_type = DataType::Array(Box::new(data_type));
         depth += 1;
+        data_type = if collection.is("ARRAY") {
+            DataType::Array(Box::new(data_type))
+        } else {
+            DataType::Other(render(cursor.since(start)))
+        };
     }
     Ok(data_type)
 }
@@ -193,6 +198,10 @@ fn named_type(cursor: &mut Cursor, depth: usize) -> Result<DataType, Finding> {
         }
         "TIMESTAMP" => timestamp(cursor)?,
         "TIMESTAMP_LTZ" => DataType::TimestampLtz(precision(cursor, 6)?),
+        "INTERVAL" => {
+            skip_interval_units(cursor)?;
+            DataType::Other(render(cursor.since(start)))
+        }
         "ROW" => row(cursor, depth)?,
         "ARRAY" => {
             cursor.expect("<")?;
@@ -249,6 +258,16 @@ fn timestamp(cursor: &mut Cursor) -> Result<DataType, Finding> {
 
     cursor.eat("WITHOUT TIME ZONE");
     Ok(DataType::Timestamp(precision))
+}
+
+/// `DAY(3) TO SECOND`.
+fn skip_interval_units(cursor: &mut Cursor) -> Result<(), Finding> {
+    const WORDS: [&str; 7] = ["YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND", "TO"];
+
+    while cursor.take_if(|token| token.is_any(&WORDS)).is_some() {
+        size(cursor, 0, u32::MAX)?;
+    }
+    Ok(())
 }
 
 fn decimal(cursor: &mut Cursor) -> Result<DataType, Finding> {
@@ -315,6 +334,8 @@ mod tests {
                 "ROW<`a` INT, `b``c` DATE>",
             ),
             ("MULTISET<INT>", "MULTISET<INT>"),
+            ("INT MULTISET", "INT MULTISET"),
+            ("INTERVAL DAY(3) TO SECOND", "INTERVAL DAY(3) TO SECOND"),
             ("VARBINARY(8)", "VARBINARY(8)"),
         ] {
             let data_type = DataType::parse(written).unwrap();

@@ -298,11 +298,10 @@ mod tests {
     #[test]
     fn a_long_chain_overflows_no_stack() {
         for link in [" + 1", " IS NULL", " UNION SELECT 1"] {
-            let chain = format!("SELECT 1{}", link.repeat(LINKS));
+            let chain = format!("SELECT 1{}", link.repeat(5000));
 
             assert!(parses_on_a_small_stack(chain.clone()), "{link}");
             assert!(!parses_on_a_small_stack(chain + " 1"), "{link}");
         }
     }
-    const LINKS: usize = 5000;
 }
