@@ -4,6 +4,7 @@ mod code;
 pub mod files;
 pub mod finding;
 pub mod interrupt;
+pub mod log;
 pub mod scratch;
 pub mod secrets;
 pub mod source;

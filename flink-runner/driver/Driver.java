@@ -20,10 +20,12 @@ import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.apache.flink.table.api.internal.TableResultInternal;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.util.*;
+import org.slf4j.LoggerFactory;
+import org.slf4j.impl.StaticLoggerBinder;
 
 /**
  * Follows the orders that flink-lab writes to standard input, and ends when that closes.
- * The arguments are Flink's settings, as key and value. The formats are in embedded/protocol.rs.
+ * The arguments are Flink's settings, as key and value. The formats are in embedded/orders.rs and spool.rs.
  */
 public final class Driver implements PipelineExecutorServiceLoader, PipelineExecutorFactory {
   private static final Map<String, Driver> RUNNING = new ConcurrentHashMap<>();
@@ -31,6 +33,8 @@ public final class Driver implements PipelineExecutorServiceLoader, PipelineExec
   private static final CompletableFuture<MiniCluster> CLUSTER = new CompletableFuture<>();
 
   private final CompletableFuture<Void> cancelled = new CompletableFuture<>();
+  /** The present statement has been planned, and its job handed to the cluster. */
+  private volatile boolean isSubmitted;
 
   public static void main(String[] arguments) throws Exception {
     PrintStream replies = System.out;
@@ -45,6 +49,10 @@ public final class Driver implements PipelineExecutorServiceLoader, PipelineExec
           words.add(new String(requests.readNBytes(requests.readInt()), StandardCharsets.UTF_8));
         }
         String spool = words.remove(0);
+        if (spool.equals("log")) {
+          StaticLoggerBinder.getSingleton().sendTo(words.get(0).equals("on") ? replies : null);
+          continue;
+        }
         if (words.isEmpty()) {
           RUNNING.getOrDefault(spool, new Driver()).cancelled.complete(null);
           continue;
@@ -89,9 +97,10 @@ public final class Driver implements PipelineExecutorServiceLoader, PipelineExec
       try {
         follow(words, out);
       } catch (Throwable error) {
+        LoggerFactory.getLogger(Driver.class).error("A statement has failed.", error);
         List<String> causes = new ArrayList<>();
         for (Throwable cause = error; cause != null && causes.size() < 100; cause = cause.getCause()) causes.add(cause.toString());
-        write(out, "error", causes);
+        write(out, isSubmitted ? "failed" : "refused", causes);
       }
     } catch (IOException error) {
       error.printStackTrace();
@@ -106,6 +115,7 @@ public final class Driver implements PipelineExecutorServiceLoader, PipelineExec
     while (words.hasNext() && !cancelled.isDone()) {
       String order = words.next();
       String text = words.next();
+      isSubmitted = false;
       if (order.equals("jar")) {
         jars.add(new File(text).toURI().toURL());
         settings.set(PipelineOptions.JARS, Arrays.asList(jars.stream().map(URL::toString).toArray(String[]::new)));
@@ -163,11 +173,13 @@ public final class Driver implements PipelineExecutorServiceLoader, PipelineExec
     return (pipeline, settings, classes) -> {
       CompletableFuture<JobClient> job;
       if (isRemote()) {
+        isSubmitted = true;
         job = new RemoteExecutorFactory().getExecutor(settings).execute(pipeline, settings, classes);
       } else {
         JobGraph graph = ((StreamGraph) pipeline).getJobGraph(classes, null);
         if (classes instanceof URLClassLoader) graph.setClasspaths(List.of(((URLClassLoader) classes).getURLs()));
         MiniCluster cluster = CLUSTER.get();
+        isSubmitted = true;
         job = cluster.submitJob(graph).thenApply(submitted -> new MiniClusterJobClient(
             submitted.getJobID(), cluster, classes, MiniClusterJobClient.JobFinalizationBehavior.NOTHING));
       }

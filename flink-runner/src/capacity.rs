@@ -1,6 +1,10 @@
 //! How large an engine must be for the jobs that it is about to get.
 
+use std::time::Duration;
+
 use lab::job::Job;
+
+use crate::settings::{Settings, settings};
 
 /// From this much input on, Java's optimising compiler gains more time than it takes.
 const LARGE_BYTES: u64 = 24 << 20;
@@ -27,6 +31,11 @@ impl Workload {
                 .sum(),
             parallelism: jobs.iter().map(|job| job.parallelism).max().unwrap_or(1),
         }
+    }
+
+    /// How long each job may take, unless the user says otherwise.
+    pub fn timeout(self) -> Duration {
+        Duration::from_secs(300 + self.input_bytes / 1_000_000)
     }
 
     /// The jobs read enough to pay for a JVM that starts slowly and runs fast.
@@ -68,33 +77,47 @@ pub(crate) struct Memory {
 }
 
 impl Memory {
-    pub fn settings(&self) -> Vec<(String, String)> {
-        let settings = [
-            (
-                "taskmanager.memory.segment-size",
-                format!("{}kb", self.buffer_kib),
-            ),
-            (
-                "taskmanager.memory.network.min",
-                format!("{}m", self.network_mib),
-            ),
-            (
-                "taskmanager.memory.network.max",
-                format!("{}m", self.network_mib),
-            ),
-            (
-                "taskmanager.memory.managed.size",
-                format!("{}m", self.managed_mib),
-            ),
+    pub fn settings(&self) -> Settings {
+        let network = format!("{}m", self.network_mib);
+        let managed = format!("{}m", self.managed_mib);
+        let buffer = format!("{}kb", self.buffer_kib);
+
+        settings(&[
+            ("taskmanager.memory.segment-size", &buffer),
+            ("taskmanager.memory.network.min", &network),
+            ("taskmanager.memory.network.max", &network),
+            ("taskmanager.memory.managed.size", &managed),
             (
                 "taskmanager.network.memory.read-buffer.required-per-gate.max",
-                "1".to_owned(),
+                "1",
             ),
-            (
-                "taskmanager.network.sort-shuffle.min-buffers",
-                "64".to_owned(),
-            ),
-        ];
-        settings.map(|(key, value)| (key.to_owned(), value)).into()
+            ("taskmanager.network.sort-shuffle.min-buffers", "64"),
+        ])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn workload(input_bytes: u64, parallelism: usize) -> Workload {
+        Workload {
+            input_bytes,
+            parallelism,
+        }
+    }
+
+    #[test]
+    fn only_a_wide_workload_gets_more_memory_and_only_up_to_a_limit() {
+        let managed = |parallelism| Some(workload(0, parallelism).extra_memory()?.managed_mib);
+
+        assert_eq!(managed(USUAL_WIDTH), None);
+        assert_eq!(managed(16), Some(1280));
+        assert_eq!(managed(10 * MAX_WIDTH), managed(MAX_WIDTH));
+    }
+
+    #[test]
+    fn each_megabyte_adds_a_second_to_the_timeout() {
+        assert_eq!(workload(7_500_000, 1).timeout(), Duration::from_secs(307));
     }
 }

@@ -88,6 +88,7 @@ impl Error {
             .lines()
             .filter(|line| !line.trim().is_empty() && !is_frame(line))
             .collect();
+
         let complains = |line: &&str| {
             ["ERROR", "error:", "Error", "Exception", "FATAL", "SIGNAL"]
                 .iter()
@@ -99,6 +100,7 @@ impl Error {
         } else {
             complaints
         };
+
         let cut = |line: &&str| line[..line.floor_char_boundary(300)].to_owned();
         Self {
             log: shown[shown.len().saturating_sub(6)..]
@@ -110,12 +112,12 @@ impl Error {
     }
 }
 
-pub(crate) trait Context<T> {
+pub(crate) trait Cannot<T> {
     /// `what` completes "cannot …".
     fn cannot(self, what: impl Display) -> Result<T>;
 }
 
-impl<T, E: Display> Context<T> for Result<T, E> {
+impl<T, E: Display> Cannot<T> for Result<T, E> {
     fn cannot(self, what: impl Display) -> Result<T> {
         self.map_err(|error| Error::new(format!("cannot {what}: {error}")))
     }
@@ -124,5 +126,24 @@ impl<T, E: Display> Context<T> for Result<T, E> {
 impl From<common::finding::Finding> for Error {
     fn from(finding: common::finding::Finding) -> Self {
         Self::new(finding.message)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_log_is_cut_down_to_its_complaints() {
+        let log = "starting\njava.lang.Error: full\n\tat a.B.exceptional(Exception.java)\nbye";
+
+        assert_eq!(Error::new("").log(log).log, ["java.lang.Error: full"]);
+        assert_eq!(Error::new("").log("one\n\ntwo").log, ["one", "two"]);
+    }
+
+    #[test]
+    fn a_kill_from_outside_is_blamed_on_no_job() {
+        assert_eq!(Fault::of_exit(137), Fault::Environment);
+        assert_eq!(Fault::of_exit(3), Fault::Crash);
     }
 }

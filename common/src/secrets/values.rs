@@ -9,7 +9,7 @@ use super::names::MASK;
 /// A secret of up to this many bytes would turn up by chance inside other words.
 const SHORT: usize = 4;
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct Secrets {
     /// From the environment, by name.
     pub variables: BTreeMap<String, String>,

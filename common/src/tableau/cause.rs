@@ -1,4 +1,6 @@
 //! Why a transcript ends in an error. Only some errors are Flink's answer to the SQL.
+//!
+//! This is the one place that reads the text of Flink's errors.
 
 use serde::{Deserialize, Serialize};
 
@@ -67,6 +69,24 @@ impl Cause {
     }
 }
 
+/// Whether Flink could not compile the code that it had generated for a query.
+pub fn is_compile_error(reason: &str) -> bool {
+    reason.contains("CompileException")
+}
+
+/// Whether the root cause is a file that Flink did not find.
+pub fn is_missing_file(reason: &str) -> bool {
+    let first = reason.lines().next().unwrap_or_default();
+    first.contains("FileNotFoundException")
+}
+
+/// Whether Flink refused a window because neither of these lengths, in milliseconds, may stand in
+/// the place of the other.
+pub fn refuses_lengths(reason: &str, lengths: [i64; 2]) -> bool {
+    let is_quoted = |length: &i64| reason.contains(&format!(" {length} ms"));
+    reason.contains("integral multiple") && lengths.iter().all(is_quoted)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -76,6 +96,15 @@ mod tests {
         for (cause, _) in OPENINGS {
             assert_eq!(Cause::of(&cause.explain(": and so on")), cause);
         }
+    }
+
+    #[test]
+    fn a_refused_window_is_known_by_both_its_lengths() {
+        let reason =
+            "size must be an integral multiple of slide, but got size 300 ms and slide 600 ms";
+
+        assert!(refuses_lengths(reason, [600, 300]));
+        assert!(!refuses_lengths(reason, [600, 30]));
     }
 
     #[test]

@@ -2,60 +2,14 @@
 
 mod cause;
 mod exact;
+mod format;
 mod read;
 mod width;
 mod write;
 
-pub use cause::Cause;
+pub use cause::{Cause, is_compile_error, is_missing_file, refuses_lengths};
 pub use exact::{ExactCell, TableFacts, as_shown, is_hidden};
+pub use format::{Mode, NULL, Op, PREDICTED};
 pub use read::{Entry, Row, Table, read_transcript};
 pub use width::display_width;
 pub use write::{Layout, write_error, write_without_secrets};
-
-/// How a NULL cell is printed.
-pub const NULL: &str = "<NULL>";
-
-/// The first line of what `expect` prints, so that no one takes its tables for a run's.
-pub const PREDICTED: &str =
-    "-- flink-lab expect: these rows are the oracle's, and Flink has not run";
-
-/// Streaming tables have an `op` column, and the two modes end in different trailers.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Mode {
-    Streaming,
-    Batch,
-}
-
-/// The `op` of a changelog row.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Op {
-    Insert,
-    UpdateBefore,
-    UpdateAfter,
-    Delete,
-}
-
-impl Op {
-    pub fn symbol(self) -> &'static str {
-        match self {
-            Self::Insert => "+I",
-            Self::UpdateBefore => "-U",
-            Self::UpdateAfter => "+U",
-            Self::Delete => "-D",
-        }
-    }
-
-    pub fn from_symbol(symbol: &str) -> Option<Self> {
-        let all = [
-            Self::Insert,
-            Self::UpdateBefore,
-            Self::UpdateAfter,
-            Self::Delete,
-        ];
-        all.into_iter().find(|op| op.symbol() == symbol)
-    }
-
-    pub fn adds(self) -> bool {
-        matches!(self, Self::Insert | Self::UpdateAfter)
-    }
-}

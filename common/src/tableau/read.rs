@@ -1,7 +1,7 @@
 //! Finds the tables and errors in a transcript, whether sql-client's or our own.
 
+use super::format::{Mode, Op, PREDICTED};
 use super::width::char_width;
-use super::{Mode, Op, PREDICTED};
 
 /// What one statement printed.
 #[derive(Debug, Clone, PartialEq)]
@@ -57,7 +57,8 @@ pub fn read_transcript(text: &str) -> Vec<Entry<'_>> {
     let mut entries = Vec::new();
     while let Some(line) = reader.next_line() {
         let line = without_colours(line);
-        if let Some(widths) = border_at_end(&line).filter(|_| !line.contains("-- +"))
+        if let Some(widths) = border_at_end(&line)
+            && !line.contains("-- +")
             && (reader.rest.starts_with('|') || reader.rest.trim().is_empty())
         {
             entries.extend(reader.table(widths));
@@ -66,14 +67,12 @@ pub fn read_transcript(text: &str) -> Vec<Entry<'_>> {
         } else if line.trim_end() == PREDICTED {
             entries.push(Entry::Predicted { line: reader.line });
         } else if is_empty_set(&line) {
-            let (names, widths, rows) = (Vec::new(), Vec::new(), Vec::new());
-            let (line, mode) = (reader.line, Mode::Batch);
             entries.push(Entry::Table(Table {
-                line,
-                mode,
-                names,
-                widths,
-                rows,
+                line: reader.line,
+                mode: Mode::Batch,
+                names: Vec::new(),
+                widths: Vec::new(),
+                rows: Vec::new(),
             }));
         } else if line.starts_with("| ") || trailer(&line).is_some() {
             let problem = "this line stands outside any table".to_owned();
@@ -131,10 +130,12 @@ impl<'a> Reader<'a> {
         let Err(problem) = read else {
             return read.ok().map(Entry::Table);
         };
+
         let line = self.line + 1;
         while self.rest.starts_with(['|', '+']) {
             self.next_line();
         }
+
         let mut ahead = *self;
         let next = ahead.next_line().map(without_colours).unwrap_or_default();
         if trailer(&next).is_some() {
@@ -147,11 +148,13 @@ impl<'a> Reader<'a> {
 
     fn table_body(&mut self, mut widths: Vec<usize>) -> Result<Table<'a>, String> {
         const TRUNCATED: &str = "the table is cut short: it has no line that counts its rows";
+
         let line = self.line;
         let mut names = Vec::new();
         if self.row(&widths, &mut names).is_none() || !self.skip_border() {
             return Err("the table's header is cut short or altered".to_owned());
         }
+
         let mut rows = Vec::new();
         let mut cells = Vec::new();
         while self.rest.starts_with('|') {
@@ -165,18 +168,22 @@ impl<'a> Reader<'a> {
                 text,
             });
         }
+
         let is_closed = self.skip_border() || rows.is_empty();
         let mut ahead = *self;
         let counted = ahead
             .next_line()
             .and_then(|line| trailer(&without_colours(line)));
-        let (mode, count) = counted.filter(|_| is_closed).ok_or(TRUNCATED)?;
+        let (Some((mode, count)), true) = (counted, is_closed) else {
+            return Err(TRUNCATED.to_owned());
+        };
         if count != rows.len() {
             return Err(format!(
                 "the table holds {} rows, but says {count}",
                 rows.len()
             ));
         }
+
         if mode == Mode::Streaming {
             if names.len() < 2 || names.remove(0) != "op" || widths.remove(0) != 2 {
                 return Err("a streaming table must start with an `op` column".to_owned());
@@ -187,12 +194,14 @@ impl<'a> Reader<'a> {
                     .get(2..4)
                     .zip(row.text.get(5..))
                     .unwrap_or_default();
-                row.op = Op::from_symbol(op)
-                    .filter(|_| text.starts_with('|'))
-                    .ok_or_else(|| format!("line {} has no op such as +I", row.line))?;
+                let (Some(op), true) = (Op::from_symbol(op), text.starts_with('|')) else {
+                    return Err(format!("line {} has no op such as +I", row.line));
+                };
+                row.op = op;
                 row.text = text;
             }
         }
+
         *self = ahead;
         Ok(Table {
             line,

@@ -2,7 +2,10 @@
 
 use std::io::{self, Write};
 
-use super::{Cause, Entry, Mode, Op, display_width, read_transcript};
+use super::cause::Cause;
+use super::format::{Mode, Op};
+use super::read::{Entry, read_transcript};
+use super::width::display_width;
 use crate::secrets::Secrets;
 
 /// Column widths that fit their content: call [`Layout::fit`] on every row, then write.
@@ -31,10 +34,9 @@ impl Layout {
 
     /// Fits what either of two layouts of the same columns fits.
     pub fn widest(mut self, other: Self) -> Self {
-        self.widths
-            .iter_mut()
-            .zip(other.widths)
-            .for_each(|(own, other)| *own = other.max(*own));
+        for (own, other) in self.widths.iter_mut().zip(other.widths) {
+            *own = other.max(*own);
+        }
         self
     }
 
@@ -103,7 +105,10 @@ impl Layout {
 /// `format!` pads to at most 65,535 columns, and a cell may be wider.
 fn write_spaces(out: &mut impl Write, count: usize) -> io::Result<()> {
     const SPACES: [u8; 64] = [b' '; 64];
-    (0..count / SPACES.len()).try_for_each(|_| out.write_all(&SPACES))?;
+
+    for _ in 0..count / SPACES.len() {
+        out.write_all(&SPACES)?;
+    }
     out.write_all(&SPACES[..count % SPACES.len()])
 }
 
@@ -135,23 +140,28 @@ pub fn write_without_secrets(
             }
             Entry::Predicted { .. } => continue,
         };
+
         let hide = |cells: &[&str]| {
             cells
                 .iter()
                 .map(|cell| secrets.hide(cell).into_owned())
                 .collect::<Vec<_>>()
         };
-        let (mut layout, mut cells) = (Layout::new(table.mode, hide(&table.names)), Vec::new());
+        let mut cells = Vec::new();
         let mut hidden = |row| {
             table.split(row, &mut cells);
             hide(&cells)
         };
-        table.rows.iter().for_each(|row| layout.fit(hidden(row)));
+
+        let mut layout = Layout::new(table.mode, hide(&table.names));
+        for row in &table.rows {
+            layout.fit(hidden(row));
+        }
+
         layout.write_header(out, table.rows.len() as u64)?;
-        table
-            .rows
-            .iter()
-            .try_for_each(|row| layout.write_row(out, row.op, hidden(row)))?;
+        for row in &table.rows {
+            layout.write_row(out, row.op, hidden(row))?;
+        }
         layout.write_trailer(out, table.rows.len() as u64)?;
     }
     Ok(())

@@ -40,6 +40,16 @@ struct TableSummary {
     exact_cells: usize,
 }
 
+/// Why an output is stale.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Change {
+    Sql,
+    Data,
+    SqlAndData,
+    /// The way that the data is read.
+    Reading,
+}
+
 impl Provenance {
     pub fn new(flink_version: &str, fingerprint: &Fingerprint) -> Self {
         Self {
@@ -58,7 +68,11 @@ impl Provenance {
     /// Reads the start of a `.out`. None if it is not ours, and an error if it is damaged.
     pub fn parse(text: &str) -> Result<Option<Self>, String> {
         let line = text.lines().next().unwrap_or_default();
-        let Some(json) = line.strip_prefix(PREFIX).filter(|_| line != PREDICTED) else {
+        if line == PREDICTED {
+            return Ok(None);
+        }
+
+        let Some(json) = line.strip_prefix(PREFIX) else {
             return Ok(None);
         };
         serde_json::from_str(json).map_err(|error| format!("this line is damaged: {error}"))
@@ -66,13 +80,10 @@ impl Provenance {
 
     pub fn of_file(path: &Path) -> Option<Self> {
         files::regular_file_size(path).ok()?;
-        Self::parse(
-            &BufReader::new(File::open(path).ok()?)
-                .lines()
-                .next()?
-                .ok()?,
-        )
-        .ok()?
+
+        let mut lines = BufReader::new(File::open(path).ok()?).lines();
+        let first = lines.next()?.ok()?;
+        Self::parse(&first).ok()?
     }
 
     /// Writes a whole `.out`, around what `transcript` writes.
@@ -130,17 +141,17 @@ impl Provenance {
     }
 
     /// What has changed since this was written, if anything.
-    pub fn changed(&self, now: &Fingerprint) -> Option<&'static str> {
+    pub fn changed(&self, now: &Fingerprint) -> Option<Change> {
         let is_read_alike = self
             .reading
             .as_ref()
             .is_none_or(|reading| *reading == now.reading);
         match (self.sql == now.sql, self.data == now.data) {
             (true, true) if is_read_alike => None,
-            (true, true) => Some("the way that the data is read has"),
-            (false, true) => Some("the SQL has"),
-            (true, false) => Some("the data has"),
-            (false, false) => Some("the SQL and the data have"),
+            (true, true) => Some(Change::Reading),
+            (false, true) => Some(Change::Sql),
+            (true, false) => Some(Change::Data),
+            (false, false) => Some(Change::SqlAndData),
         }
     }
 }

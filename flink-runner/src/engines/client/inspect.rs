@@ -70,9 +70,12 @@ pub(super) fn marked(query: &str, facts: &TableFacts) -> Option<String> {
     let names: Vec<String> = (0..is_text.len())
         .map(|column| format!("`c{column}`"))
         .collect();
-    let select = |(name, is_text): (&String, &bool)| match is_text {
-        true => format!("CONCAT('{MARK}', {name}) AS {name}"),
-        false => name.clone(),
+    let select = |(name, is_text): (&String, &bool)| {
+        if *is_text {
+            format!("CONCAT('{MARK}', {name}) AS {name}")
+        } else {
+            name.clone()
+        }
     };
 
     let list = names
@@ -171,7 +174,8 @@ mod tests {
             columns: columns.into(),
             exact_cells: Vec::new(),
         };
-        let (table, marked) = (printed(table), printed(marked));
+        let table = printed(table);
+        let marked = printed(marked);
 
         let cells = exact_cells(&last_table(&table)?, &last_table(&marked)?, &facts)?;
         Some(

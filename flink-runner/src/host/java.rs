@@ -10,6 +10,7 @@ pub(crate) fn module_flags() -> impl Iterator<Item = String> {
     const EXPORTS: &str = "java.rmi/sun.rmi.registry java.security.jgss/sun.security.krb5";
     const OPENS: &str = "java.lang java.net java.io java.nio sun.nio.ch java.lang.reflect java.text java.time java.util \
         java.util.concurrent java.util.concurrent.atomic java.util.concurrent.locks";
+
     let exports = EXPORTS
         .split(' ')
         .map(|package| format!("--add-exports={package}=ALL-UNNAMED"));
@@ -22,14 +23,15 @@ pub(crate) fn module_flags() -> impl Iterator<Item = String> {
 
 /// A small lab is over before optimised code or a parallel collector would pay.
 pub(crate) fn speed_flags(is_large: bool) -> &'static [&'static str] {
-    match is_large {
-        true => &[
+    if is_large {
+        &[
             "-XX:+UseParallelGC",
             "-XX:+UnlockDiagnosticVMOptions",
             "-XX:-BytecodeVerificationRemote",
             "-XX:-UsePerfData",
-        ],
-        false => &[
+        ]
+    } else {
+        &[
             "-XX:+UseSerialGC",
             "-XX:+UnlockDiagnosticVMOptions",
             "-XX:-BytecodeVerificationRemote",
@@ -37,7 +39,7 @@ pub(crate) fn speed_flags(is_large: bool) -> &'static [&'static str] {
             "-XX:TieredStopAtLevel=1",
             // The flag above shrinks the code cache, which a warm JVM would then fill.
             "-XX:ReservedCodeCacheSize=256m",
-        ],
+        ]
     }
 }
 

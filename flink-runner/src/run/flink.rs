@@ -5,18 +5,21 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use common::interrupt::Deferral;
 use common::scratch::Scratch;
 use lab::job::{Effect, Job, JobStatement};
 use tokio::runtime::Runtime;
-use tokio_util::sync::CancellationToken;
+use tracing::info_span;
 
+use super::round::{Event, Health, Round};
+use super::schedule::Schedule;
 use crate::capacity::Workload;
-use crate::engine::{self, Context, Engine, Info, Progress};
-use crate::error::{Context as _, Result};
-use crate::round::{Event, Health, Round};
-use crate::schedule::Schedule;
+use crate::context::{Context, Progress, runtime};
+use crate::engine::{Engine, Info};
+use crate::engines;
+use crate::error::Result;
+use crate::log::FlinkLog;
 use crate::spec::Spec;
+use crate::warm;
 
 pub struct Flink {
     /// None once it is broken, until a job needs another.
@@ -28,38 +31,18 @@ pub struct Flink {
     runtime: Runtime,
 }
 
-/// A runtime in which the signals that end a program fire the context's `interrupt`.
-pub(crate) fn runtime(
-    progress: Arc<dyn Progress>,
-    workload: Workload,
-) -> Result<(Runtime, Context)> {
-    let runtime = tokio::runtime::Builder::new_multi_thread()
-        .worker_threads(1)
-        .enable_all()
-        .build()
-        .cannot("start a thread")?;
-
-    let interrupt = CancellationToken::new();
-    let signalled = interrupt.clone();
-    let _deferral = Deferral::new(move || signalled.cancel());
-    Ok((
-        runtime,
-        Context {
-            progress,
-            interrupt,
-            workload,
-            _deferral,
-        },
-    ))
-}
-
 impl Flink {
     /// Uses a warm engine if one fits.
     pub fn start(spec: &Spec, workload: Workload, progress: Arc<dyn Progress>) -> Result<Self> {
-        let (runtime, context) = runtime(progress, workload)?;
-        let warm = runtime.block_on(crate::warm::attach(spec, &context))?;
+        let runtime = runtime()?;
+        let context = Context::new(progress, workload, FlinkLog::open());
+
+        let warm = runtime.block_on(warm::attach(spec, &context))?;
         let is_warm = warm.is_some();
-        let engine = warm.map_or_else(|| runtime.block_on(engine::start(spec, &context)), Ok)?;
+        let engine = match warm {
+            Some(engine) => engine,
+            None => runtime.block_on(engines::start(spec, &context))?,
+        };
 
         // Any engine that takes this one's place must be the same Flink.
         let info = engine.info().clone();
@@ -81,6 +64,11 @@ impl Flink {
         &self.info
     }
 
+    /// Whether it is the user's own cluster, which reads files by itself.
+    pub fn is_cluster(&self) -> bool {
+        self.spec.cluster.is_some()
+    }
+
     pub fn is_warm(&self) -> bool {
         self.is_warm
     }
@@ -89,7 +77,7 @@ impl Flink {
     /// stops no other.
     pub fn run(&self, jobs: &[&Job], timeout: Duration, on_event: &dyn Fn(Event)) -> Result {
         let scratch = Scratch::private_folder()?;
-        let (context, folder) = (&self.context, scratch.path());
+        let folder = scratch.path();
         let parallelisms = jobs.iter().map(|job| job.parallelism);
         let mut schedule = Schedule::new(parallelisms, self.info.concurrency, self.info.room);
 
@@ -102,7 +90,7 @@ impl Flink {
 
                 let round = Round {
                     engine: &*engine,
-                    context,
+                    context: &self.context,
                     jobs,
                     timeout,
                     folder,
@@ -110,7 +98,7 @@ impl Flink {
                 };
                 let health = round.run(&mut schedule).await;
                 match health {
-                    Ok(Health::Broken) => engine.stop().await,
+                    Ok(Health::Broken) => stop(&*engine).await,
                     _ => self.engine.set(Some(engine)),
                 }
                 health?;
@@ -121,13 +109,13 @@ impl Flink {
 
     /// It has run a job of ours, so that an engine which cannot work at all is blamed on no step.
     async fn replacement(&self, folder: &Path) -> Result<Box<dyn Engine>> {
-        let engine = match crate::warm::attach(&self.spec, &self.context).await? {
+        let engine = match warm::attach(&self.spec, &self.context).await? {
             Some(warm) => warm,
             None => {
                 self.context
                     .progress
                     .announce("The engine has stopped. Starting another.");
-                engine::start(&self.spec, &self.context).await?
+                engines::start(&self.spec, &self.context).await?
             }
         };
 
@@ -146,17 +134,22 @@ impl Flink {
             .run(&job, &folder.join("trial"), &self.context.interrupt)
             .await
         {
-            engine.stop().await;
+            stop(&*engine).await;
             return Err(error);
         }
         Ok(engine)
     }
 }
 
+async fn stop(engine: &dyn Engine) {
+    let _phase = info_span!("stopping the engine");
+    engine.stop().await;
+}
+
 impl Drop for Flink {
     fn drop(&mut self) {
         if let Some(engine) = self.engine.take() {
-            self.runtime.block_on(engine.stop());
+            self.runtime.block_on(stop(&*engine));
         }
     }
 }

@@ -4,21 +4,21 @@ use std::path::Path;
 use std::pin::Pin;
 
 use common::source::SourceFile;
-use common::tableau::{Cause, Entry, TableFacts, display_width, read_transcript};
+use common::tableau::{Entry, TableFacts, display_width, read_transcript};
 use lab::job::{Effect, Job, JobStatement};
-use sql::quote_literal;
-use sql::{TokenKind, render, tokenize};
+use sql::{TokenKind, quote_literal, render, tokenize};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncWrite, AsyncWriteExt};
 
 use super::inspect;
-use crate::engine::{Ran, unique_name};
-use crate::error::{Context, Error, Fault, Result};
+use crate::ending::{Ending, Stage};
+use crate::engine::Ran;
+use crate::error::{Cannot, Error, Fault, Result};
+use crate::host::unique_name;
+use crate::log::sent_sql;
 
 const PROMPT: &str = "Flink SQL> ";
 /// The client's JVM is ending. It may still answer a few statements, with tables that are cut short.
 const FAREWELL: &str = "Shutting down the session...";
-/// A streaming table pads all text to this width, so it starts small and grows when a value is cut.
-const WIDTHS: [usize; 4] = [48, 512, 16 << 10, 1 << 20];
 
 pub(crate) struct Session {
     pub input: Pin<Box<dyn AsyncWrite + Send>>,
@@ -33,6 +33,7 @@ fn without_controls(sql: &str) -> String {
     let Ok(mut tokens) = tokenize(&SourceFile::new("", sql)) else {
         return sql.to_owned();
     };
+
     for token in tokens
         .iter_mut()
         .filter(|token| token.text.contains(char::is_control))
@@ -71,19 +72,22 @@ fn preamble(job: &Job, name: &str, width: usize, locate: Locate) -> Vec<String> 
 }
 
 /// What one try of a job has given.
-#[derive(Default)]
-struct Attempt {
-    printed: String,
-    facts: Vec<Option<TableFacts>>,
+pub(super) struct Attempt {
+    pub printed: String,
+    pub ran: Ran,
     /// A value was wider than its column.
-    is_cut: bool,
+    pub is_cut: bool,
     /// The session is as good as new.
-    is_clean: bool,
+    pub is_clean: bool,
 }
 
 impl Session {
     /// What the client prints for `statements`. It goes on after an error.
-    async fn exchange(&mut self, statements: &[String]) -> Result<String> {
+    async fn exchange(&mut self, job: &Job, statements: &[String]) -> Result<String> {
+        for statement in statements {
+            sent_sql(job, statement);
+        }
+
         // Only an error repeats a word of ours, so one marks the end.
         let marker = unique_name();
         let script = format!("{};\nUSE CATALOG `{marker}`;\n", statements.join(";\n"));
@@ -95,67 +99,103 @@ impl Session {
             let mut printed = Vec::new();
             loop {
                 let start = printed.len();
-                let has_ended = self
-                    .output
-                    .read_until(b'\n', &mut printed)
-                    .await
-                    .unwrap_or(0)
-                    == 0;
+                let length = self.output.read_until(b'\n', &mut printed).await;
                 let line = String::from_utf8_lossy(&printed[start..]);
-                if has_ended || line.trim_end() == FAREWELL {
+
+                if length.unwrap_or(0) == 0 || line.trim_end() == FAREWELL {
                     return Err(ended_early(&String::from_utf8_lossy(&printed)));
                 } else if line.contains("Exception") && line.contains(&marker) {
                     return String::from_utf8(printed).cannot("read what sql-client printed");
                 }
             }
         };
+
         let mut printed = tokio::join!(send, receive).1?;
         printed.truncate(printed.rfind(PROMPT).unwrap_or(0));
         Ok(printed.split_off(printed.find(PROMPT).unwrap_or(0)))
     }
 
     /// Runs `job` as the Flink job `name`.
-    async fn attempt(
+    pub(super) async fn attempt(
         &mut self,
         job: &Job,
         name: &str,
         width: usize,
         locate: Locate<'_>,
     ) -> Result<Attempt> {
-        let mut attempt = Attempt::default();
+        let mut attempt = Attempt {
+            printed: String::new(),
+            ran: Ran::without_tables(Ending::Completed),
+            is_cut: false,
+            is_clean: false,
+        };
+
         let mut unsent = preamble(job, name, width, locate);
         for statement in &job.statements {
             let sql = without_controls(&statement.render(locate));
             unsent.push(sql.clone());
+            if !matches!(statement.effect, Effect::Inserts | Effect::Queries) {
+                continue;
+            }
 
             // It is asked about at once, while its tables and settings are still in force.
-            if job.needs_exact_cells && statement.effect == Effect::Queries {
-                let printed = self.exchange(&std::mem::take(&mut unsent)).await?;
-                let facts = self
-                    .inspect(&sql, &printed, width, &mut attempt.is_cut)
-                    .await?;
-                attempt.facts.push(facts);
-                attempt.printed += &printed;
+            let printed = self.exchange(job, &std::mem::take(&mut unsent)).await?;
+            if attempt.ran.ending == Ending::Completed {
+                attempt.ran.ending = self.ending(job, &sql, &printed).await?;
             }
+            if job.needs_exact_cells && statement.effect == Effect::Queries {
+                let facts = self
+                    .inspect(job, &sql, &printed, width, &mut attempt.is_cut)
+                    .await?;
+                attempt.ran.facts.push(facts);
+            }
+            attempt.printed += &printed;
         }
+
         if !unsent.is_empty() {
-            attempt.printed += &self.exchange(&unsent).await?;
+            let printed = self.exchange(job, &unsent).await?;
+            if let (Ending::Completed, Some(reason)) = (attempt.ran.ending, first_error(&printed)) {
+                attempt.ran.ending = Ending::of_error(&reason, Stage::BeforeStart);
+            }
+            attempt.printed += &printed;
         }
         attempt.is_cut |= is_cut(&attempt.printed, width);
 
-        let has_error = |printed: &str| printed.contains("[ERROR]");
-        if let Some(undo) = job.undo.as_ref().filter(|_| !has_error(&attempt.printed)) {
+        if let (Ending::Completed, Some(undo)) = (attempt.ran.ending, &job.undo) {
             let undone = self
-                .exchange(&[&undo[..], &["RESET".into()]].concat())
+                .exchange(job, &[&undo[..], &["RESET".into()]].concat())
                 .await?;
-            attempt.is_clean = !has_error(&undone);
+            attempt.is_clean = first_error(&undone).is_none();
         }
         Ok(attempt)
+    }
+
+    /// `printed` is for some declarations, and then for `sql`, which runs a Flink job.
+    async fn ending(&mut self, job: &Job, sql: &str, printed: &str) -> Result<Ending> {
+        let Some(reason) = first_error(printed) else {
+            return Ok(Ending::Completed);
+        };
+
+        let (declarations, _) = printed.rsplit_once(PROMPT).unwrap_or_default();
+        if first_error(declarations).is_some() {
+            return Ok(Ending::of_error(&reason, Stage::BeforeStart));
+        }
+
+        // sql-client prints an error of the planner just as one of the job, so the planner is asked.
+        let plan = self
+            .exchange(job, &[format!("EXPLAIN PLAN FOR {sql}")])
+            .await?;
+        let stage = match first_error(&plan) {
+            Some(_) => Stage::BeforeStart,
+            None => Stage::AfterStart,
+        };
+        Ok(Ending::of_error(&reason, stage))
     }
 
     /// None if the query has failed, or if Flink does not tell.
     async fn inspect(
         &mut self,
+        job: &Job,
         query: &str,
         printed: &str,
         width: usize,
@@ -165,17 +205,22 @@ impl Session {
             return Ok(None);
         };
 
-        let described = self.exchange(&inspect::describe(query, &table)).await?;
+        let described = self
+            .exchange(job, &inspect::describe(query, &table))
+            .await?;
         let Some(facts) =
             inspect::last_table(&described).and_then(|table| inspect::columns(&table))
         else {
             return Ok(None);
         };
-        let Some(marked) = inspect::marked(query, &facts).filter(|_| !table.rows.is_empty()) else {
+        if table.rows.is_empty() {
+            return Ok(Some(facts));
+        }
+        let Some(marked) = inspect::marked(query, &facts) else {
             return Ok(Some(facts));
         };
 
-        let printed = self.exchange(&[marked]).await?;
+        let printed = self.exchange(job, &[marked]).await?;
         *has_cut |= is_cut(&printed, width);
         let exact = inspect::last_table(&printed)
             .and_then(|marked| inspect::exact_cells(&table, &marked, &facts));
@@ -183,87 +228,6 @@ impl Session {
             exact_cells,
             ..facts
         }))
-    }
-}
-
-/// Starts clients and ends them.
-#[async_trait::async_trait]
-pub(crate) trait Launcher: Sync {
-    type Handle: Send;
-
-    async fn launch(&self) -> Result<(Session, Self::Handle)>;
-    async fn end(&self, handle: Self::Handle);
-}
-
-/// Idle clients. Starting one takes seconds, so a step reuses one that the last has left clean.
-pub(crate) struct Pool<H>(tokio::sync::Mutex<Vec<(Session, H)>>);
-
-impl<H: Send> Pool<H> {
-    pub fn new(idle: Vec<(Session, H)>) -> Self {
-        Self(idle.into())
-    }
-
-    /// Ends early, with no transcript, once `stop` does.
-    pub async fn run(
-        &self,
-        launcher: &impl Launcher<Handle = H>,
-        job: &Job,
-        name: &str,
-        locate: Locate<'_>,
-        transcript: &Path,
-        stop: impl Future<Output = Result>,
-    ) -> Result<Ran> {
-        tokio::pin!(stop);
-        for width in WIDTHS {
-            let idle = self.0.lock().await.pop();
-            let (mut session, handle) = match idle {
-                Some(client) => client,
-                None => launcher.launch().await?,
-            };
-            let attempt = tokio::select! {
-                attempt = session.attempt(job, name, width, locate) => attempt.map(Some),
-                stopped = &mut stop => stopped.map(|()| None),
-            };
-            match attempt {
-                Ok(Some(Attempt { is_clean: true, .. })) => {
-                    self.0.lock().await.push((session, handle))
-                }
-                _ => launcher.end(handle).await,
-            }
-
-            let Some(Attempt {
-                printed,
-                facts,
-                is_cut,
-                ..
-            }) = attempt?
-            else {
-                return Ok(Ran::default());
-            };
-            if !is_cut {
-                std::fs::write(transcript, &printed).cannot("write a transcript")?;
-                return Ok(Ran {
-                    facts,
-                    cause: first_cause(&printed),
-                });
-            }
-        }
-
-        let reason =
-            Cause::Unreadable.explain(": a value is over 1 MiB long, and sql-client cuts it short");
-        std::fs::File::create(transcript)
-            .and_then(|mut file| common::tableau::write_error(&mut file, &reason))
-            .cannot("write a transcript")?;
-        Ok(Ran {
-            cause: Some(Cause::Unreadable),
-            ..Ran::default()
-        })
-    }
-
-    pub async fn drain(&self, launcher: &impl Launcher<Handle = H>) {
-        for (_, handle) in std::mem::take(&mut *self.0.lock().await) {
-            launcher.end(handle).await;
-        }
     }
 }
 
@@ -275,7 +239,8 @@ fn ended_early(printed: &str) -> Error {
         .log(last)
 }
 
-fn first_cause(printed: &str) -> Option<Cause> {
+fn first_error(printed: &str) -> Option<String> {
+    // Most transcripts have none, and some are long.
     if !printed.contains("[ERROR]") {
         return None;
     }
@@ -283,7 +248,7 @@ fn first_cause(printed: &str) -> Option<Cause> {
     read_transcript(printed)
         .into_iter()
         .find_map(|entry| match entry {
-            Entry::Error { reason, .. } => Some(Cause::of(&reason)),
+            Entry::Error { reason, .. } => Some(reason),
             _ => None,
         })
 }
@@ -291,9 +256,11 @@ fn first_cause(printed: &str) -> Option<Cause> {
 /// A column is as wide as its type allows or as `limit`, so only a wider limit can help.
 fn is_cut(printed: &str, limit: usize) -> bool {
     let has_cut_cell = |entry: &Entry| {
-        let (Entry::Table(table), mut cells) = (entry, Vec::new()) else {
+        let Entry::Table(table) = entry else {
             return false;
         };
+
+        let mut cells = Vec::new();
         table.rows.iter().any(|row| {
             table.split(row, &mut cells);
             cells
@@ -302,4 +269,81 @@ fn is_cut(printed: &str, limit: usize) -> bool {
         })
     };
     printed.contains("... |") && read_transcript(printed).iter().any(has_cut_cell)
+}
+
+#[cfg(test)]
+mod tests {
+    use common::tableau::Cause;
+    use tokio::io::BufReader;
+
+    use super::*;
+
+    /// A client that echoes each statement, and fails those in `failing`.
+    fn scripted_client(failing: &'static [&'static str]) -> Session {
+        let (ours, theirs) = tokio::io::duplex(1 << 16);
+        let (statements, mut answers) = tokio::io::split(theirs);
+        tokio::spawn(async move {
+            let mut statements = BufReader::new(statements).lines();
+            while let Ok(Some(sql)) = statements.next_line().await {
+                let mut answer = format!("{PROMPT}{sql}\n");
+                if sql.starts_with("USE CATALOG") || failing.contains(&sql.as_str()) {
+                    answer += &format!(
+                        "[ERROR] Could not execute SQL statement. Reason:\na.Exception: {sql}\n\n"
+                    );
+                }
+                answers.write_all(answer.as_bytes()).await.unwrap();
+            }
+        });
+
+        let (output, input) = tokio::io::split(ours);
+        Session {
+            input: Box::pin(input),
+            output: Box::pin(BufReader::new(output)),
+        }
+    }
+
+    #[tokio::test]
+    async fn a_failure_is_after_the_start_only_if_the_planner_takes_the_statement() {
+        let statements = vec![
+            JobStatement::new(Effect::Declares, "CREATE"),
+            JobStatement::new(Effect::Inserts, "INSERT"),
+        ];
+        let job = Job {
+            statements,
+            undo: Some(Vec::new()),
+            ..Job::default()
+        };
+        let failed = |stage| Ending::Failed {
+            stage,
+            cause: Cause::Rejected,
+        };
+
+        for (failing, ending) in [
+            (&[][..], Ending::Completed),
+            (&["CREATE;"], failed(Stage::BeforeStart)),
+            (
+                &["INSERT;", "EXPLAIN PLAN FOR INSERT;"],
+                failed(Stage::BeforeStart),
+            ),
+            (&["INSERT;"], failed(Stage::AfterStart)),
+        ] {
+            let mut session = scripted_client(failing);
+            let attempt = session
+                .attempt(&job, "name", 48, &crate::host::file_url)
+                .await
+                .unwrap();
+
+            assert_eq!(attempt.ran.ending, ending, "{failing:?}");
+            assert_eq!(attempt.is_clean, failing.is_empty());
+            assert!(!attempt.printed.contains("EXPLAIN"));
+        }
+    }
+
+    #[test]
+    fn a_tab_in_a_text_is_escaped() {
+        assert_eq!(
+            without_controls("SELECT 'a\tb\\', 'c\\'"),
+            r"SELECT U&'a\0009b\005C', 'c\'"
+        );
+    }
 }

@@ -6,7 +6,7 @@ use std::process::Stdio;
 use rustix::process::{Pid, Signal};
 use tokio::process::{Child, Command};
 
-use crate::error::{Context, Error, Result};
+use crate::error::{Cannot, Error, Result};
 
 /// In a process group of its own, so that Ctrl-C reaches only us and we end it in good order.
 pub(crate) fn command(program: impl AsRef<OsStr>) -> Command {

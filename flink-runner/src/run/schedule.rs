@@ -61,9 +61,9 @@ impl Schedule {
         let turn = self.waiting.pop_front()?;
         self.running.push(turn);
         if self.running.len() > 1 {
-            self.running
-                .iter_mut()
-                .for_each(|turn| turn.had_company = true);
+            for turn in &mut self.running {
+                turn.had_company = true;
+            }
         }
         Some(turn.job)
     }

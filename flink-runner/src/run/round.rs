@@ -9,10 +9,13 @@ use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use lab::job::Job;
 use tokio_util::sync::CancellationToken;
+use tracing::{info, info_span};
 
-use crate::engine::{Context, Engine, Ran};
-use crate::error::{Context as _, Error, Fault, Result};
-use crate::schedule::{Schedule, Turn};
+use super::schedule::{Schedule, Turn};
+use crate::context::Context;
+use crate::ending::{Ending, Stage};
+use crate::engine::{Engine, Ran};
+use crate::error::{Cannot, Error, Fault, Result};
 
 /// Each holds the index of its job. A job may start twice, and finishes once.
 pub enum Event<'a> {
@@ -25,6 +28,7 @@ pub struct Transcript<'a> {
     pub path: &'a Path,
     /// For each of its tables, if Flink has said more than it printed.
     pub facts: &'a [Option<TableFacts>],
+    pub ending: Ending,
 }
 
 pub(crate) struct Round<'a> {
@@ -38,7 +42,7 @@ pub(crate) struct Round<'a> {
 }
 
 /// How one turn of a job ended.
-struct Ending {
+struct TurnResult {
     job: usize,
     ran: Result<Ran>,
     timed_out: bool,
@@ -55,7 +59,8 @@ impl Round<'_> {
     pub async fn run(&self, schedule: &mut Schedule) -> Result<Health> {
         let abort = self.context.interrupt.child_token();
         let mut running = FuturesUnordered::new();
-        let (mut health, mut failure) = (Health::Working, None);
+        let mut health = Health::Working;
+        let mut failure = None;
 
         loop {
             while health == Health::Working
@@ -66,18 +71,18 @@ impl Round<'_> {
                 running.push(self.run_in_time(job, &abort));
             }
 
-            let Some(ending) = running.next().await else {
+            let Some(result) = running.next().await else {
                 break;
             };
-            let turn = schedule.end(ending.job);
+            let turn = schedule.end(result.job);
             if abort.is_cancelled() {
                 continue;
             }
 
-            if ending.ran.as_ref().is_err_and(Error::breaks_engine) {
+            if result.ran.as_ref().is_err_and(Error::breaks_engine) {
                 health = Health::Broken;
             }
-            if let Err(error) = self.conclude(ending, turn, schedule) {
+            if let Err(error) = self.conclude(result, turn, schedule) {
                 failure = Some(error);
                 abort.cancel();
             }
@@ -93,19 +98,23 @@ impl Round<'_> {
         self.folder.join(job.to_string())
     }
 
-    async fn run_in_time(&self, job: usize, abort: &CancellationToken) -> Ending {
-        let (transcript, cancel) = (self.transcript(job), abort.child_token());
+    async fn run_in_time(&self, job: usize, abort: &CancellationToken) -> TurnResult {
+        let _phase = info_span!("running a job", step = self.jobs[job].name);
+        let transcript = self.transcript(job);
+        let cancel = abort.child_token();
+
         let mut running = self.engine.run(self.jobs[job], &transcript, &cancel);
         if let Ok(ran) = tokio::time::timeout(self.timeout, &mut running).await {
-            return Ending {
+            return TurnResult {
                 job,
                 ran,
                 timed_out: false,
             };
         }
 
+        let _phase = info_span!("cancelling a job", step = self.jobs[job].name);
         cancel.cancel();
-        Ending {
+        TurnResult {
             job,
             ran: running.await,
             timed_out: true,
@@ -113,62 +122,79 @@ impl Round<'_> {
     }
 
     /// Finishes the job, or gives it another turn if the fault may not be its own.
-    fn conclude(&self, ending: Ending, turn: Turn, schedule: &mut Schedule) -> Result {
-        let Ending {
+    fn conclude(&self, result: TurnResult, turn: Turn, schedule: &mut Schedule) -> Result {
+        let TurnResult {
             job,
             ran,
             timed_out,
-        } = ending;
-        let (name, timeout) = (&self.jobs[job].name, self.timeout);
-        let is_starved = ran
-            .as_ref()
-            .is_ok_and(|ran| ran.cause == Some(Cause::NoResources));
-        let has_crashed = ran.as_ref().is_err_and(|error| error.fault == Fault::Crash);
+        } = result;
+        let name = &self.jobs[job].name;
+        let timeout = self.timeout;
 
+        let is_starved = ran.as_ref().is_ok_and(|ran| ran.ending.lacks_resources());
+        let has_crashed = ran.as_ref().is_err_and(|error| error.fault == Fault::Crash);
         if (is_starved && turn.had_company) || (has_crashed && !turn.is_second) {
+            info!("`{name}` will run again alone, since another job may have made it fail");
             schedule.retry_alone(job);
             return Ok(());
         }
 
-        let reason = match ran {
+        match ran {
             Ok(ran) if !timed_out => {
-                self.finish(job, &ran.facts);
-                return Ok(());
+                self.finish(job, &ran);
+                Ok(())
             }
-            Ok(_) if is_starved => Cause::NoResources
-                .explain(&format!(": the cluster gave it no slots in {timeout:?}")),
-            Ok(_) => Cause::TimedOut.explain(&format!(
-                " after {timeout:?} and was cancelled; --timeout gives it longer"
-            )),
+            Ok(ran) if is_starved => {
+                let why = format!(": the cluster gave it no slots in {timeout:?}");
+                self.abandon(job, ran.ending, &Cause::NoResources.explain(&why))
+            }
+            Ok(_) => {
+                let why =
+                    format!(" after {timeout:?} and was cancelled; --timeout gives it longer");
+                self.abandon(job, Ending::TimedOut, &Cause::TimedOut.explain(&why))
+            }
             Err(error) if error.fault == Fault::Stuck => {
-                self.context.progress.announce(&format!(
-                    "`{name}` cannot be cancelled, so its engine is stopped."
-                ));
-                Cause::TimedOut.explain(&format!(
+                let news = format!("`{name}` cannot be cancelled, so its engine is stopped.");
+                self.context.progress.announce(&news);
+
+                let why = format!(
                     " after {timeout:?} and could not be cancelled, as when a function never returns"
-                ))
+                );
+                self.abandon(job, Ending::TimedOut, &Cause::TimedOut.explain(&why))
             }
             Err(error) if has_crashed => {
-                let lines = std::iter::once(error.message).chain(error.log);
-                Cause::Crashed.explain(&format!(
-                    ", also when it ran alone: {}",
-                    lines.collect::<Vec<_>>().join("\n")
-                ))
+                let lines = [vec![error.message], error.log].concat();
+                let why = format!(", also when it ran alone: {}", lines.join("\n"));
+                let ending = Ending::Failed {
+                    stage: Stage::AfterStart,
+                    cause: Cause::Crashed,
+                };
+                self.abandon(job, ending, &Cause::Crashed.explain(&why))
             }
-            Err(error) => return Err(error),
-        };
+            Err(error) => Err(error),
+        }
+    }
 
-        // Whatever it printed before it was stopped is no result.
+    /// Whatever the job printed before it was stopped is no result, so `reason` takes its place.
+    fn abandon(&self, job: usize, ending: Ending, reason: &str) -> Result {
         File::create(self.transcript(job))
-            .and_then(|mut file| common::tableau::write_error(&mut file, &reason))
+            .and_then(|mut file| common::tableau::write_error(&mut file, reason))
             .cannot("write a transcript")?;
-        self.finish(job, &[]);
+
+        self.finish(job, &Ran::without_tables(ending));
         Ok(())
     }
 
-    fn finish(&self, job: usize, facts: &[Option<TableFacts>]) {
+    fn finish(&self, job: usize, ran: &Ran) {
+        info!("`{}` {}", self.jobs[job].name, ran.ending);
+
         let path = self.transcript(job);
-        (self.on_event)(Event::Finished(job, Transcript { path: &path, facts }));
+        let transcript = Transcript {
+            path: &path,
+            facts: &ran.facts,
+            ending: ran.ending,
+        };
+        (self.on_event)(Event::Finished(job, transcript));
         let _ = std::fs::remove_file(path);
     }
 }
