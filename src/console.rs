@@ -1,15 +1,31 @@
 //! Results go to standard output, and progress to standard error. A closed pipe is no error.
 
 use std::io::Write;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle, WeakProgressBar};
 use verifier::Results;
 use verifier::render::printable;
 
+/// The spinner that was started last.
+static LIVE_LINE: Mutex<Option<WeakProgressBar>> = Mutex::new(None);
+
+/// Takes the live line off the terminal while `write` runs.
+fn above_live_line(write: impl FnOnce() -> std::io::Result<()>) {
+    let bar = LIVE_LINE
+        .lock()
+        .ok()
+        .and_then(|bar| bar.as_ref()?.upgrade());
+
+    let _ = match bar {
+        Some(bar) if !bar.is_finished() => bar.suspend(write),
+        _ => write(),
+    };
+}
+
 pub fn print(text: &str) {
-    let _ = anstream::stdout().write_all(text.as_bytes());
+    above_live_line(|| anstream::stdout().write_all(text.as_bytes()));
 }
 
 pub fn print_json(results: &Results) {
@@ -17,7 +33,7 @@ pub fn print_json(results: &Results) {
 }
 
 pub fn note(text: &str) {
-    let _ = writeln!(anstream::stderr(), "{text}");
+    above_live_line(|| writeln!(anstream::stderr().lock(), "{text}"));
 }
 
 /// A live line on a terminal. Elsewhere, only announcements show.
@@ -32,11 +48,11 @@ impl Spinner {
             .with_message(message)
             .with_finish(ProgressFinish::AndClear);
         bar.enable_steady_tick(Duration::from_millis(100));
-        Arc::new(Self(bar))
-    }
 
-    pub fn suspend(&self, print: impl FnOnce()) {
-        self.0.suspend(print);
+        if let Ok(mut live) = LIVE_LINE.lock() {
+            *live = Some(bar.downgrade());
+        }
+        Arc::new(Self(bar))
     }
 
     pub fn clear(&self) {
@@ -46,7 +62,7 @@ impl Spinner {
 
 impl flink_runner::Progress for Spinner {
     fn announce(&self, message: &str) {
-        self.0.suspend(|| note(&printable(message)));
+        note(&printable(message));
     }
 
     fn update(&self, message: &str) {

@@ -22,26 +22,31 @@ pub enum Exit {
 
 impl Exit {
     pub fn of_finding(finding: &Finding) -> Self {
-        match finding {
-            _ if finding.is_bad_input => Self::Usage,
-            _ if oracle::cannot_judge(finding) || finding.code == Code::NoQuery => Self::Unverified,
-            _ => Self::Failed,
+        if finding.is_bad_input {
+            Self::Usage
+        } else if oracle::cannot_judge(finding) || finding.code == Code::NoQuery {
+            Self::Unverified
+        } else {
+            Self::Failed
+        }
+    }
+
+    pub fn of_verdict(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Pass | Verdict::Pinned => Self::Success,
+            Verdict::Unverified => Self::Unverified,
+            Verdict::Fail => Self::Failed,
         }
     }
 
     pub fn of_results(all: &[Results]) -> Self {
-        match all.iter().map(Results::verdict).max() {
-            _ if all
-                .iter()
-                .flat_map(Results::all_findings)
-                .any(|finding| finding.is_bad_input) =>
-            {
-                Self::Usage
-            }
-            Some(Verdict::Pass | Verdict::Pinned) => Self::Success,
-            Some(Verdict::Fail) => Self::Failed,
-            Some(Verdict::Unverified) | None => Self::Unverified,
+        let mut findings = all.iter().flat_map(Results::all_findings);
+        if findings.any(|finding| finding.is_bad_input) {
+            return Self::Usage;
         }
+
+        let worst = all.iter().map(Results::verdict).max();
+        worst.map_or(Self::Unverified, Self::of_verdict)
     }
 }
 

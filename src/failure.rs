@@ -1,6 +1,7 @@
 //! Why a command stopped before it had verdicts to give.
 
 use common::finding::{Code, Finding};
+use hunter::HuntError;
 use verifier::Results;
 use verifier::render::terminal;
 
@@ -20,17 +21,10 @@ pub fn usage(message: impl Into<String>) -> Finding {
 }
 
 impl Failure {
-    pub fn finding(&self) -> &Finding {
-        &self.finding
-    }
-
     pub fn report(self, as_json: bool) -> Exit {
         console::note(&terminal::finding(&self.finding));
         if as_json {
-            console::print_json(&Results {
-                findings: vec![*self.finding],
-                ..Results::default()
-            });
+            console::print_json(&Results::of_failure(*self.finding));
         }
         self.exit
     }
@@ -60,5 +54,20 @@ impl From<flink_runner::Error> for Failure {
             }
             .into(),
         }
+    }
+}
+
+impl From<HuntError> for Failure {
+    fn from(error: HuntError) -> Self {
+        match error {
+            HuntError::Input(finding) => finding.into(),
+            HuntError::Engine(error) => error.into(),
+        }
+    }
+}
+
+impl AsRef<Finding> for Failure {
+    fn as_ref(&self) -> &Finding {
+        &self.finding
     }
 }

@@ -4,13 +4,13 @@ mod commands;
 mod console;
 mod exit;
 mod failure;
-mod marking;
+mod logging;
 mod options;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-use failure::Failure;
+use clap::{ArgAction, CommandFactory, Parser};
+use failure::{Failure, usage};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -29,12 +29,13 @@ Exit codes: 0 all passed, 1 a step failed, 2 bad usage or input, 3 something is 
 struct Cli {
     #[command(subcommand)]
     command: commands::Command,
+    /// Log each phase with its time, the SQL that Flink gets, and where Flink's log is; -vv adds plans
+    #[arg(short, long, global = true, action = ArgAction::Count, help_heading = "Logging")]
+    verbose: u8,
 }
 
 fn main() -> ExitCode {
-    let command = Cli::try_parse()
-        .unwrap_or_else(|error| refuse(&error))
-        .command;
+    let Cli { command, verbose } = Cli::try_parse().unwrap_or_else(|error| refuse(&error));
     let wants_json = command.wants_json();
 
     // If no thread can listen, a signal still ends the program, only less tidily.
@@ -42,7 +43,7 @@ fn main() -> ExitCode {
         Failure::from(flink_runner::Error::interrupt()).report(wants_json) as i32
     });
 
-    oracle::on_workers(|| command.run())
+    oracle::on_workers(|| command.run(verbose, Cli::command))
         .unwrap_or_else(|failure| failure.report(wants_json))
         .into()
 }
@@ -53,10 +54,8 @@ fn refuse(error: &clap::Error) -> ! {
         let arguments: Vec<String> = std::env::args_os()
             .map(|argument| argument.to_string_lossy().into_owned())
             .collect();
-        options::reports::withdraw_named(
-            &arguments,
-            "the command line is wrong, so nothing has run",
-        );
+        let problem = usage("the command line is wrong, so nothing has run");
+        options::reports_named_in(&arguments).withdraw(&problem);
     }
     error.exit()
 }

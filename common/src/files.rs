@@ -210,6 +210,19 @@ pub fn back_up(path: &Path) -> Result<Option<Finding>, Finding> {
     Ok(Some(Finding::note(Code::Backup, message)))
 }
 
+/// Refuses a path that holds anything, so that nothing there is written over.
+pub fn require_empty_folder(path: &Path) -> Result<(), Finding> {
+    let is_empty = path
+        .read_dir()
+        .is_ok_and(|mut entries| entries.next().is_none());
+    if is_empty || !path.exists() {
+        return Ok(());
+    }
+
+    let message = format!("{} is not an empty folder", path.display());
+    Err(Finding::bad_input(Code::Usage, message))
+}
+
 /// The first bytes of a plain file. None of a pipe or device, which must not be read from.
 pub fn head(path: &Path, bytes: u64) -> io::Result<Vec<u8>> {
     regular_file_size(path)?;

@@ -3,6 +3,8 @@
 use common::tableau::NULL;
 use fastrand::Rng;
 use itertools::Itertools;
+use lab::sheet::{Cell, csv_text};
+use oracle::outline::SourceOutline;
 use oracle::time::describe;
 use serde_json::Value as Json;
 use sql::{DataType, Field};
@@ -14,10 +16,17 @@ const WORDS: [&str; 12] = [
     "north", "south", "east", "Ab c", "a-1", "", "42", "x%y_z", "é|中", "b,\"q\"", "tail ", "-3.5",
 ];
 
-/// Rows in the order of their arrival, each with the index of its table.
-#[derive(Debug, Clone, Default)]
-pub struct Dataset {
-    pub rows: Vec<(usize, Vec<Json>)>,
+/// Rows in the order of their arrival.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Dataset {
+    pub rows: Vec<Row>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Row {
+    /// An index among the subject's tables.
+    table: usize,
+    cells: Vec<Json>,
 }
 
 /// Which troubles one data set has. With all at once, each would hide the others.
@@ -32,12 +41,11 @@ struct Maker<'a> {
 
 impl Dataset {
     pub fn generate(subject: &Subject, random: &mut Rng) -> Self {
-        let (has_nulls, has_large_numbers, allows_late) =
-            (random.u8(..3) == 0, random.u8(..5) == 0, random.bool());
-        let (variety, start) = (
-            [3, 12, 1000][random.usize(..3)],
-            times::start(random, subject.zone, &subject.windows),
-        );
+        let has_nulls = random.u8(..3) == 0;
+        let has_large_numbers = random.u8(..5) == 0;
+        let allows_late = random.bool();
+        let variety = [3, 12, 1000][random.usize(..3)];
+        let start = times::start(random, subject.zone, &subject.windows);
         let mut maker = Maker {
             random,
             subject,
@@ -45,65 +53,59 @@ impl Dataset {
             has_large_numbers,
             variety,
         };
+
         let mut rows = Vec::new();
-        for (index, (table, unit)) in subject.tables.iter().enumerate() {
+        for (index, table) in subject.tables.iter().enumerate() {
             let walk = Walk {
                 windows: &subject.windows,
                 delay: table.delay.unwrap_or(0),
                 allows_late,
             };
             let count = maker.random.usize(4..28);
+
             for (number, time) in (1..).zip(walk.times(maker.random, start, count)) {
-                let cell =
-                    |(column, field): (usize, &Field)| match table.time_column == Some(column) {
-                        true => maker.time(time, *unit, &field.data_type),
-                        false
-                            if column == 0
-                                && field.data_type.is_integer()
-                                && field.name.ends_with("id")
-                                && variety > 3 =>
-                        {
-                            number.into()
-                        }
-                        false => maker.value(field, table.is_nullable[column], time),
-                    };
-                rows.push((index, table.fields.iter().enumerate().map(cell).collect()));
+                rows.push(Row {
+                    table: index,
+                    cells: maker.row(table, subject.units[index], number, time),
+                });
             }
         }
         Self { rows }
     }
 
     /// One table's rows as a fixture.
-    pub(crate) fn csv(&self, table: usize, fields: &[Field]) -> String {
-        let quoted = |text: &str| {
-            if text.is_empty() || text.trim() != text || text.contains([',', '"']) {
-                format!("\"{}\"", text.replace('"', "\"\""))
-            } else {
-                text.to_owned()
-            }
+    pub fn csv(&self, table: usize, fields: &[Field]) -> String {
+        let cell = |value: &Json| match value {
+            Json::Null => Cell::between_commas(NULL),
+            Json::String(text) => Cell::between_commas(text.clone()),
+            other => Cell::between_commas(other.to_string()),
         };
-        let cell = |value: &Json| {
-            if value.is_null() {
-                NULL.to_owned()
-            } else {
-                value
-                    .as_str()
-                    .map_or_else(|| quoted(&value.to_string()), quoted)
-            }
-        };
-        let rows = self
-            .rows
-            .iter()
-            .filter(|row| row.0 == table)
-            .map(|row| row.1.iter().map(cell).join(","));
-        std::iter::once(fields.iter().map(|field| quoted(&field.name)).join(","))
-            .chain(rows)
-            .map(|line| line + "\n")
-            .collect()
+
+        let header = fields.iter().map(|field| Cell::between_commas(&field.name));
+        let rows = self.rows.iter().filter(|row| row.table == table);
+        csv_text([header]) + &csv_text(rows.map(|row| row.cells.iter().map(cell)))
     }
 }
 
-impl Maker<'_> {
+impl<'a> Maker<'a> {
+    /// `number` counts the table's rows from 1.
+    fn row(&mut self, table: &SourceOutline, unit: i64, number: i32, time: i64) -> Vec<Json> {
+        let mut cells = Vec::new();
+        for (column, field) in table.fields.iter().enumerate() {
+            let is_id = column == 0 && field.data_type.is_integer() && field.name.ends_with("id");
+
+            cells.push(if table.time_column == Some(column) {
+                self.time(time, unit, &field.data_type)
+            } else if is_id && self.variety > 3 {
+                number.into()
+            } else {
+                self.value(field, table.is_nullable[column], time)
+            });
+        }
+        cells
+    }
+
+    /// `unit` is the microseconds that 1 stands for, where a number holds the time.
     fn time(&mut self, time: i64, unit: i64, data_type: &DataType) -> Json {
         match data_type {
             DataType::Row(fields) => fields
@@ -120,23 +122,27 @@ impl Maker<'_> {
         }
     }
 
+    /// Half of the time, a value that the script compares this column with.
+    fn constant(&mut self, field: &Field) -> Option<&'a str> {
+        let constants = self.subject.constants.iter();
+        let compared = constants.filter(|constant| constant.column == field.name);
+
+        let chosen = self.random.choice(compared.collect_vec())?;
+        self.random.bool().then_some(&chosen.value)
+    }
+
     fn value(&mut self, field: &Field, is_nullable: bool, time: i64) -> Json {
         if is_nullable && self.has_nulls && self.random.u8(..5) == 0 {
             return Json::Null;
         }
-        let compared = self
-            .subject
-            .constants
-            .iter()
-            .filter(|constant| constant.0 == field.name)
-            .map(|constant| &constant.1)
-            .collect_vec();
-        let constant = self.random.choice(compared).filter(|_| self.random.bool());
+
+        let constant = self.constant(field);
         let small = self.random.i64(-self.variety / 4..self.variety);
         let is_large = self.has_large_numbers && self.random.bool();
         let near = constant
             .and_then(|constant| constant.parse::<i64>().ok())
             .map(|constant| constant.saturating_add(self.random.i64(-1..=1)));
+
         let whole = |most: i64| {
             if is_large {
                 most - small.abs() % 100
@@ -145,6 +151,7 @@ impl Maker<'_> {
             }
         };
         let fraction = ["0", "5", "05", "99", "1"][small.rem_euclid(5) as usize];
+
         match &field.data_type {
             DataType::Boolean => self.random.bool().into(),
             DataType::TinyInt => whole(i8::MAX.into()).into(),
@@ -163,10 +170,8 @@ impl Maker<'_> {
                 .into()
             }
             DataType::Char(length) | DataType::Varchar(length) => {
-                let word = constant.map_or(
-                    WORDS[small.rem_euclid(self.variety.min(12)) as usize],
-                    String::as_str,
-                );
+                let word =
+                    constant.unwrap_or(WORDS[small.rem_euclid(self.variety.min(12)) as usize]);
                 word.chars()
                     .take(*length as usize)
                     .collect::<String>()
@@ -187,5 +192,49 @@ impl Maker<'_> {
             DataType::Map(..) => Json::Object(serde_json::Map::new()),
             _ => Json::Null,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use common::source::SourceFile;
+    use lab::project::Step;
+
+    use super::*;
+
+    #[test]
+    fn a_fixture_tells_null_from_empty_text_and_keeps_its_spaces() {
+        let cells = vec![
+            Json::Null,
+            "".into(),
+            "tail ".into(),
+            "b,\"q\"".into(),
+            "é|中".into(),
+            7.into(),
+        ];
+        let data = Dataset {
+            rows: vec![
+                Row {
+                    table: 0,
+                    cells: Vec::new(),
+                },
+                Row { table: 1, cells },
+            ],
+        };
+
+        let csv = data.csv(1, &[Field::new("k", DataType::STRING)]);
+
+        assert_eq!(csv, "k\n<NULL>,\"\",\"tail \",\"b,\"\"q\"\"\",é|中,7\n");
+    }
+
+    #[test]
+    fn the_data_follows_its_seed_and_holds_what_the_script_looks_for() {
+        let sql = "CREATE TABLE t (k STRING); SELECT k FROM t WHERE k = 'needle';";
+        let subject = Subject::new(Step::default(), SourceFile::new("q.sql", sql)).unwrap();
+        let generate = |seed| Dataset::generate(&subject, &mut Rng::with_seed(seed));
+
+        assert_eq!(generate(1), generate(1));
+        assert_ne!(generate(1), generate(2));
+        assert!(generate(1).rows.iter().any(|row| row.cells == ["needle"]));
     }
 }

@@ -1,14 +1,16 @@
 //! Generates awkward data and queries, compares Flink with the oracle, and shrinks what differs.
 
 mod data;
+mod error;
+mod hunt;
 mod queries;
 mod shrink;
 mod subject;
+mod tally;
 mod times;
 mod trial;
+mod write;
 
-pub use data::Dataset;
-pub use queries::random_script;
-pub use shrink::shrink;
-pub use subject::Subject;
-pub use trial::{Agreement, Bench, Trial};
+pub use error::HuntError;
+pub use hunt::{Event, Hunt, Quarry, Reproduction};
+pub use tally::{Agreement, Tally};

@@ -9,23 +9,21 @@ use fastrand::Rng;
 const DEPTH: usize = 2;
 
 static RULES: LazyLock<HashMap<&str, Vec<&str>>> = LazyLock::new(|| {
-    let (mut rules, mut name) = (HashMap::<_, Vec<_>>::new(), "");
-    for line in include_str!("queries.grammar")
-        .lines()
-        .filter(|line| !line.is_empty() && !line.starts_with('#'))
-    {
-        let alternatives;
-        (name, alternatives) = if line.starts_with(' ') {
-            (name, line)
-        } else {
-            line.split_once(':').unwrap_or((line, ""))
-        };
-        rules.entry(name).or_default().extend(
-            alternatives
-                .split(" ¦ ")
-                .map(str::trim)
-                .filter(|text| !text.is_empty()),
-        );
+    let mut rules = HashMap::<_, Vec<_>>::new();
+    let mut name = "";
+
+    for line in include_str!("queries.grammar").lines() {
+        if line.is_empty() || line.starts_with('#') {
+            continue;
+        }
+
+        let mut alternatives = line;
+        if !line.starts_with(' ') {
+            (name, alternatives) = line.split_once(':').unwrap_or((line, ""));
+        }
+        let alternatives = alternatives.split(" ¦ ").map(str::trim);
+        let rule = rules.entry(name).or_default();
+        rule.extend(alternatives.filter(|text| !text.is_empty()));
     }
     rules
 });
@@ -37,7 +35,7 @@ struct Writer<'a> {
 }
 
 /// A script whose tables are fed by fixtures. It runs on every pinned version of Flink.
-pub fn random_script(random: &mut Rng, flink_version: &str) -> String {
+pub(crate) fn random_script(random: &mut Rng, flink_version: &str) -> String {
     let mut writer = Writer {
         random,
         fixed: HashMap::new(),
@@ -46,6 +44,7 @@ pub fn random_script(random: &mut Rng, flink_version: &str) -> String {
         writer.fixed.insert("open", "TABLE(".into());
         writer.fixed.insert("newer", "UPPER(k)".into());
     }
+
     let open = writer.expand("{=open}", 0);
     writer
         .fixed
@@ -55,7 +54,9 @@ pub fn random_script(random: &mut Rng, flink_version: &str) -> String {
 
 impl Writer<'_> {
     fn expand(&mut self, template: &'static str, depth: usize) -> String {
-        let (mut text, mut rest) = (String::new(), template);
+        let mut text = String::new();
+        let mut rest = template;
+
         while let Some((before, after)) = rest.split_once('{') {
             let (name, tail) = after
                 .split_once('}')
@@ -83,7 +84,37 @@ impl Writer<'_> {
             .copied()
             .filter(|text| !is_leaf || !text.contains('{'))
             .collect();
+
         let chosen = alternatives[self.random.usize(..alternatives.len())];
         self.expand(chosen, depth + usize::from(is_expression))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_rule_that_the_grammar_names_is_there() {
+        for alternative in RULES.values().flatten() {
+            for reference in alternative.split('{').skip(1) {
+                let (name, _) = reference.split_once('}').unwrap();
+                let name = name.trim_start_matches('=');
+                assert!(RULES.contains_key(name) || name == "close", "{name}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_script_closes_each_bracket_on_every_version() {
+        for (seed, version) in (0..100).zip(["1.20.5", "2.3.0"].into_iter().cycle()) {
+            let script = random_script(&mut Rng::with_seed(seed), version);
+
+            assert_eq!(
+                script.matches('(').count(),
+                script.matches(')').count(),
+                "{script}"
+            );
+        }
     }
 }

@@ -16,21 +16,21 @@ pub(crate) fn start(random: &mut Rng, zone: Zone, windows: &[Window]) -> i64 {
         .unwrap_or(MINUTE)
         .saturating_mul(3)
         .min(365 * DAY);
+
     let half_hours = (0..365 * 48).map(|index| NEW_YEAR + index * HOUR / 2);
     let changes = || {
         half_hours
             .filter(|time| zone.offset_at(*time) != zone.offset_at(time - HOUR / 2))
             .collect::<Vec<_>>()
     };
+
     let anchor = match random.u8(..12) {
         0 if zone == Zone::UTC => Some(0),
         ..6 if zone != Zone::UTC => random.choice(changes()),
         _ => None,
     };
-    floor_to(
-        anchor.unwrap_or_else(|| NEW_YEAR + random.i64(0..365 * DAY)) - random.i64(0..reach),
-        MILLISECOND,
-    )
+    let anchor = anchor.unwrap_or_else(|| NEW_YEAR + random.i64(0..365 * DAY));
+    floor_to(anchor - random.i64(0..reach), MILLISECOND)
 }
 
 pub(crate) struct Walk<'a> {
@@ -43,12 +43,15 @@ pub(crate) struct Walk<'a> {
 impl Walk<'_> {
     /// At least `count` times, in the order in which they arrive.
     pub fn times(&self, random: &mut Rng, start: i64, count: usize) -> Vec<i64> {
-        let (mut times, mut latest) = (vec![start], start);
+        let mut times = vec![start];
+        let mut latest = start;
+
         while times.len() < count {
             let window = random.choice(self.windows);
             let slice = window.map_or(MINUTE, |window| window.slice);
             let edge = window.map_or(latest + slice, |window| next_edge(window, latest));
             let nudge = random.i64(-1..=1) * MILLISECOND;
+
             match random.u8(..if self.allows_late { 13 } else { 10 }) {
                 0..=2 => times.push(edge + nudge),
                 3 => times.push(latest),
@@ -62,11 +65,10 @@ impl Walk<'_> {
                 ]),
                 _ => times.push(latest - self.delay - random.i64(0..=3 * slice)),
             }
-            times
-                .iter_mut()
-                .rev()
-                .take(2)
-                .for_each(|time| *time = floor_to(*time, MILLISECOND));
+
+            for time in times.iter_mut().rev().take(2) {
+                *time = floor_to(*time, MILLISECOND);
+            }
             latest = times.iter().copied().max().unwrap_or(latest);
         }
         times
@@ -78,5 +80,26 @@ fn next_edge(window: &Window, time: i64) -> i64 {
     match window.kind {
         WindowKind::Session => time + window.slice,
         _ => time + window.slice - (window.local(time) - window.offset).rem_euclid(window.slice),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_row_is_behind_the_watermark_only_where_late_rows_are_allowed() {
+        let has_late_row = |allows_late| {
+            let walk = Walk {
+                windows: &[],
+                delay: MINUTE,
+                allows_late,
+            };
+            let times = walk.times(&mut Rng::with_seed(1), NEW_YEAR, 200);
+            (1..times.len()).any(|row| times[..row].iter().any(|time| time - MINUTE >= times[row]))
+        };
+
+        assert!(has_late_row(true));
+        assert!(!has_late_row(false));
     }
 }

@@ -1,13 +1,13 @@
 //! Runs scripts on data sets, and says whether Flink and the oracle agree.
 
 use std::cell::RefCell;
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use common::finding::{Code, Finding, Severity};
+use common::finding::{Code, Severity};
 use common::scratch::Scratch;
-use flink_runner::{Event, Flink};
+use flink_runner::{Ending, Event, Flink, Stage};
 use itertools::Itertools;
 use lab::fixture::Fixtures;
 use lab::program::Program;
@@ -15,109 +15,177 @@ use oracle::{Conditions, Evaluation};
 use verifier::{Case, Saved, StepResult, Verdict};
 
 use crate::data::Dataset;
+use crate::error::HuntError;
 use crate::subject::Subject;
+use crate::tally::Agreement;
+use crate::write::write_data;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Agreement {
-    /// The rows are right.
-    Same,
-    /// The oracle said that the job would fail, and it did.
-    BothFail,
-    /// The oracle cannot judge.
-    Unverified,
-    /// Flink's planner refuses the query, so it never ran.
-    Refused,
-    /// They differ, and the query has the trigger of a bug in Flink.
-    KnownBug,
-    Differs,
+/// A script and the rows to try it on.
+#[derive(Clone)]
+pub(crate) struct Sample {
+    pub subject: Arc<Subject>,
+    pub data: Dataset,
 }
 
-pub struct Trial {
+pub(crate) struct Trial {
+    pub sample: Sample,
     pub agreement: Agreement,
     pub result: StepResult,
     pub saved: Saved,
 }
 
-pub struct Bench<'a> {
+pub(crate) struct Bench<'a> {
     pub flink: &'a Flink,
     pub timeout: Duration,
-    /// Where a cluster can read files. None if Flink reads them as we do.
-    pub shared_folder: Option<PathBuf>,
 }
 
 impl Bench<'_> {
-    pub fn run<E: From<Finding> + From<flink_runner::Error>>(
-        &self,
-        pairs: &[(&Subject, &Dataset)],
-    ) -> Result<Vec<Trial>, E> {
+    /// Gives a trial for each sample, in their order.
+    pub fn run(&self, samples: &[Sample]) -> Result<Vec<Trial>, HuntError> {
         let folder = Scratch::private_folder()?;
-        let mut fixtures = self
-            .shared_folder
-            .as_deref()
-            .map_or_else(Fixtures::default, Fixtures::shared_in);
+        let cases = self.predict(samples, folder.path())?;
+        let jobs = cases.iter().filter_map(Case::job).collect_vec();
+
+        let finished = RefCell::new(Vec::new());
+        let on_event = |event: Event| {
+            if let Event::Finished(index, transcript) = event {
+                let saved = Saved {
+                    path: format!("{}.out", jobs[index].name).into(),
+                    text: std::fs::read_to_string(transcript.path).unwrap_or_default(),
+                    provenance: None,
+                    facts: transcript.facts.to_vec(),
+                };
+                let trial = judge(&samples[index], &cases[index], saved, transcript.ending);
+                finished.borrow_mut().push((index, trial));
+            }
+        };
+        self.flink
+            .run(&jobs.iter().collect_vec(), self.timeout, &on_event)?;
+
+        let mut finished = finished.into_inner();
+        finished.sort_by_key(|(index, _)| *index);
+        Ok(finished.into_iter().map(|(_, trial)| trial).collect())
+    }
+
+    /// Writes each sample's data into `folder`, and asks the oracle about it.
+    fn predict(&self, samples: &[Sample], folder: &Path) -> Result<Vec<Case>, HuntError> {
+        let mut fixtures = if self.flink.is_cluster() {
+            Fixtures::shared_in(Path::new(""))
+        } else {
+            Fixtures::default()
+        };
+
         let mut cases = Vec::new();
-        for (index, (subject, data)) in pairs.iter().enumerate() {
-            let step = subject.feed(data, &folder.path().join(index.to_string()))?;
+        for (index, Sample { subject, data }) in samples.iter().enumerate() {
+            let step = write_data(subject, data, &folder.join(index.to_string()))?;
             let program = Program::compile(&step, Arc::clone(&subject.script), &mut fixtures)?;
             cases.push(Case::new(step, Ok(program)));
         }
-        let conditions = Conditions::lab(Some(&self.flink.info().version));
-        verifier::predict(
-            cases.iter_mut().map(|case| (case, conditions.clone())),
-            &Evaluation::default(),
-        );
 
-        let jobs = cases.iter().filter_map(Case::job).collect_vec();
-        let blank = |case: &Case| Saved {
-            path: format!("{}.out", case.step.name).into(),
-            ..Saved::default()
-        };
-        let outputs = RefCell::new(cases.iter().map(blank).collect_vec());
-        self.flink
-            .run(&jobs.iter().collect_vec(), self.timeout, &|event| {
-                if let Event::Finished(index, transcript) = event {
-                    let saved = &mut outputs.borrow_mut()[index];
-                    saved.text = std::fs::read_to_string(transcript.path).unwrap_or_default();
-                    saved.facts = transcript.facts.to_vec();
-                }
-            })?;
-        Ok(cases
-            .iter()
-            .zip(outputs.into_inner())
-            .map(|(case, saved)| judge(case, saved))
-            .collect())
+        let conditions = Conditions::lab(Some(&self.flink.info().version));
+        let conditioned = cases.iter_mut().map(|case| (case, conditions.clone()));
+        verifier::predict(conditioned, &Evaluation::default());
+        Ok(cases)
     }
 }
 
-fn judge(case: &Case, saved: Saved) -> Trial {
+/// What the oracle has said of a script.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Forecast {
+    Rows,
+    Unknown,
+    Error,
+}
+
+fn judge(sample: &Sample, case: &Case, saved: Saved, ending: Ending) -> Trial {
+    let _phase = tracing::info_span!("comparing", step = case.step.name);
     let result = verifier::judge(case, Ok(&saved), None, None).result;
-    let has = |code: Code| result.findings.iter().any(|finding| finding.code == code);
-    let problems = || {
-        case.predictions
-            .iter()
-            .filter_map(|prediction| prediction.answer.as_ref().err())
-    };
-    let expects_error = problems().any(|problem| problem.severity == Severity::Error);
-    // Flink compiles a query's generated code only once its job has started.
-    let has_started = saved.text.contains("| op |") && !saved.text.contains("CompileException");
-    let agreement = match result.verdict {
-        Verdict::Pass | Verdict::Pinned => Agreement::Same,
-        _ if has(Code::NoResources) => Agreement::Unverified,
-        _ if has(Code::EngineBug) => Agreement::KnownBug,
-        _ if has(Code::Rejected) && expects_error => Agreement::BothFail,
-        _ if has(Code::Rejected) && !has_started => Agreement::Refused,
-        _ if expects_error => Agreement::Differs,
-        Verdict::Unverified => Agreement::Unverified,
-        Verdict::Fail
-            if (has(Code::Rejected) || has(Code::TimedOut)) && problems().next().is_some() =>
-        {
-            Agreement::Unverified
-        }
-        Verdict::Fail => Agreement::Differs,
-    };
+
+    let forecasts = case
+        .predictions
+        .iter()
+        .map(|prediction| match &prediction.answer {
+            Ok(_) => Forecast::Rows,
+            Err(problem) if problem.severity == Severity::Error => Forecast::Error,
+            Err(_) => Forecast::Unknown,
+        });
+    let agreement = agreement(&result, forecasts.max().unwrap_or(Forecast::Rows), ending);
     Trial {
+        sample: sample.clone(),
         agreement,
         result,
         saved,
+    }
+}
+
+fn agreement(result: &StepResult, forecast: Forecast, ending: Ending) -> Agreement {
+    if result.verdict.is_good() {
+        return Agreement::Same;
+    } else if result.has(Code::NoResources) {
+        return Agreement::Unverified;
+    } else if result.has(Code::EngineBug) {
+        return Agreement::KnownBug;
+    }
+
+    let is_rejected = result.has(Code::Rejected);
+    match (forecast, ending) {
+        (Forecast::Error, _) if is_rejected => Agreement::BothFail,
+        (
+            _,
+            Ending::Failed {
+                stage: Stage::BeforeStart,
+                ..
+            },
+        ) if is_rejected => Agreement::Refused,
+        (Forecast::Error, _) => Agreement::Differs,
+        (Forecast::Unknown, _) if is_rejected || ending == Ending::TimedOut => {
+            Agreement::Unverified
+        }
+        _ if result.verdict == Verdict::Unverified => Agreement::Unverified,
+        _ => Agreement::Differs,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use common::finding::Finding;
+    use common::tableau::Cause;
+
+    use super::*;
+
+    fn failed(code: Code) -> StepResult {
+        StepResult {
+            name: "q".into(),
+            verdict: Verdict::Fail,
+            rows: None,
+            findings: vec![Finding::error(code, "")],
+        }
+    }
+
+    #[test]
+    fn an_error_counts_against_the_oracle_only_if_the_job_ran_and_rows_were_foretold() {
+        let of = |forecast, stage| {
+            let ending = Ending::Failed {
+                stage,
+                cause: Cause::Rejected,
+            };
+            agreement(&failed(Code::Rejected), forecast, ending)
+        };
+
+        assert_eq!(of(Forecast::Rows, Stage::AfterStart), Agreement::Differs);
+        assert_eq!(of(Forecast::Rows, Stage::BeforeStart), Agreement::Refused);
+        assert_eq!(
+            of(Forecast::Unknown, Stage::AfterStart),
+            Agreement::Unverified
+        );
+        assert_eq!(of(Forecast::Error, Stage::AfterStart), Agreement::BothFail);
+    }
+
+    #[test]
+    fn a_timeout_is_a_disagreement_unless_the_oracle_cannot_judge() {
+        let of = |forecast| agreement(&failed(Code::TimedOut), forecast, Ending::TimedOut);
+
+        assert_eq!(of(Forecast::Rows), Agreement::Differs);
+        assert_eq!(of(Forecast::Unknown), Agreement::Unverified);
     }
 }

@@ -1,12 +1,10 @@
 //! `flink-lab bless`.
 
 use clap::Args;
-use lab::fixture::Fixtures;
-use verifier::{Blessing, Results};
+use verifier::workflow;
 
 use super::verify::Verify;
 use crate::failure::Outcome;
-use crate::options::Opened;
 
 #[derive(Args)]
 pub struct Bless {
@@ -19,35 +17,8 @@ pub struct Bless {
 
 impl Bless {
     pub fn run(&self) -> Outcome {
-        self.verify.output.reports().around(|| self.bless())
-    }
-
-    fn bless(&self) -> Outcome {
-        let Opened {
-            lab,
-            mut cases,
-            inputs,
-        } = self.verify.open(&mut Fixtures::default())?;
-        let evaluation = self.verify.output.evaluation(cases.len());
-        let judged =
-            verifier::judge_saved(&mut cases, self.verify.outputs(&lab), None, &evaluation);
-
-        let blessing = Blessing {
-            folder: &lab.folder,
-            inputs: &inputs,
-            force: self.force,
-        };
-        let steps = cases
-            .iter()
-            .zip(judged)
-            .map(|(case, judged)| blessing.step(case, judged));
-        self.verify.output.publish(
-            &lab.folder,
-            &[Results {
-                steps: steps.collect(),
-                ..Results::default()
-            }],
-            &cases,
-        )
+        let request = self.verify.request();
+        let bless = || workflow::bless(&request, self.force);
+        self.verify.output.publish(&request.reports, bless)
     }
 }

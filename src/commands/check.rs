@@ -1,11 +1,10 @@
 //! `flink-lab check`.
 
 use clap::Args;
-use lab::fixture::Fixtures;
-use verifier::Results;
+use verifier::workflow;
 
 use crate::failure::Outcome;
-use crate::options::{LabOptions, Opened, OutputOptions, VersionOption};
+use crate::options::{LabOptions, OutputOptions, VersionOption};
 
 #[derive(Args)]
 pub struct Check {
@@ -19,33 +18,8 @@ pub struct Check {
 
 impl Check {
     pub fn run(&self) -> Outcome {
-        self.output.reports().around(|| self.check())
-    }
-
-    fn check(&self) -> Outcome {
-        let Opened {
-            lab,
-            mut cases,
-            inputs,
-        } = self.lab.open(&mut Fixtures::default())?;
-        self.output
-            .reports()
-            .protect(&verifier::with_stored_files(&inputs, &lab, &lab.folder))?;
-
-        let evaluation = self.output.evaluation(cases.len());
-        verifier::predict(
-            cases
-                .iter_mut()
-                .map(|case| (case, self.version.conditions())),
-            &evaluation,
-        );
-        self.output.publish(
-            &lab.folder,
-            &[Results {
-                steps: cases.iter().map(verifier::check).collect(),
-                ..Results::default()
-            }],
-            &cases,
-        )
+        let request = self.lab.request(None, self.output.reports());
+        let check = || workflow::check(&request, &self.version.conditions());
+        self.output.publish(&request.reports, check)
     }
 }

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use common::files::require_empty_folder;
 use lab::builtin;
 
 use crate::console;
-use crate::failure::{Outcome, usage};
+use crate::failure::Outcome;
 
 #[derive(Args)]
 pub struct Init {
@@ -23,17 +24,9 @@ pub struct Init {
 
 impl Init {
     pub fn run(&self) -> Outcome<()> {
+        require_empty_folder(&self.folder).map_err(|finding| finding.help("name a new one"))?;
+
         let folder = self.folder.display();
-        if self.folder.exists()
-            && !self
-                .folder
-                .read_dir()
-                .is_ok_and(|mut entries| entries.next().is_none())
-        {
-            return Err(usage(format!("{folder} is not an empty folder"))
-                .help("name a new one")
-                .into());
-        }
         if self.exercise {
             builtin::write_exercise(&self.folder, self.seed)?;
             console::print(&format!(

@@ -2,6 +2,7 @@
 
 mod bless;
 mod check;
+mod describe;
 mod expect;
 mod explain;
 mod grade;
@@ -11,11 +12,12 @@ mod run_all;
 mod verify;
 mod warm;
 
-use clap::{CommandFactory, Subcommand, ValueEnum};
+use clap::Subcommand;
+use flink_runner::Relay;
 
-use crate::console;
 use crate::exit::Exit;
 use crate::failure::Outcome;
+use crate::logging;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -48,21 +50,18 @@ pub enum Command {
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
     /// Print a JSON schema
-    Schema { of: Schema },
+    Schema { of: describe::Schema },
     #[command(name = flink_runner::warm::SERVE, hide = true)]
     Serve { orders: String },
 }
 
-#[derive(Clone, ValueEnum)]
-pub enum Schema {
-    /// Of lab.toml
-    Lab,
-    /// Of what `--format json` prints
-    Results,
-}
-
 impl Command {
-    pub fn run(self) -> Outcome {
+    /// `verbose` counts the `-v`, and `interface` gives the whole command line.
+    pub fn run(self, verbose: u8, interface: fn() -> clap::Command) -> Outcome {
+        if !matches!(self, Self::Serve { .. }) {
+            logging::to_stderr(verbose);
+        }
+
         match self {
             Self::RunAll(command) => return command.run(),
             Self::Verify(command) => return command.run(),
@@ -77,33 +76,12 @@ impl Command {
             Self::Down(command) => command.run()?,
             Self::Status => warm::status()?,
             Self::Shell(command) => command.run()?,
-            Self::Serve { orders } => flink_runner::warm::serve(&orders)?,
-            Self::Completions { shell } => {
-                let mut script = Vec::new();
-                clap_complete::generate(
-                    shell,
-                    &mut crate::Cli::command(),
-                    "flink-lab",
-                    &mut script,
-                );
-                console::print(&String::from_utf8_lossy(&script));
-            }
-            Self::Schema { of: Schema::Lab } => console::print(&format!(
-                "{:#}\n",
-                schemars::schema_for!(lab::manifest::Manifest).as_value()
-            )),
-            Self::Schema {
-                of: Schema::Results,
-            } => {
-                let generator = schemars::generate::SchemaSettings::default()
-                    .for_serialize()
-                    .into_generator();
-                console::print(&format!(
-                    "{:#}\n",
-                    generator
-                        .into_root_schema_for::<verifier::Results>()
-                        .as_value()
-                ));
+            Self::Completions { shell } => describe::completions(shell, interface()),
+            Self::Schema { of } => describe::schema(of),
+            Self::Serve { orders } => {
+                let relay = Relay::default();
+                logging::to_relay(relay.clone());
+                flink_runner::warm::serve(&orders, relay)?;
             }
         }
         Ok(Exit::Success)

@@ -5,42 +5,29 @@ use std::time::Duration;
 
 use clap::Args;
 use common::finding::counted;
-use common::scratch::Scratch;
-use flink_runner::warm::{self, Record, State};
-use flink_runner::{Kind, Spec};
-use lab::builtin;
+use flink_runner::warm::{self, Record, State, Status};
+use flink_runner::{Info, Kind};
 
 use crate::console::{self, Spinner};
 use crate::failure::{Outcome, usage};
 use crate::options::{EngineOptions, parse_duration, parse_kind};
 
-fn describe(
-    Record {
-        info,
-        pid,
-        idle_seconds,
-        ..
-    }: &Record,
-) -> String {
-    let web_ui = info
-        .web_ui
-        .as_ref()
-        .map(|address| format!(", web UI {address}"))
-        .unwrap_or_default();
-    let idle = humantime::format_duration(Duration::from_secs(*idle_seconds));
-    format!(
-        "{}: Flink {} is up (pid {pid}{web_ui}), until it has been idle for {idle}",
-        info.kind.name(),
-        info.version
-    )
+/// The last part of a list that describes an engine.
+pub fn web_ui(info: &Info) -> String {
+    let address = info.web_ui.as_ref();
+    address.map_or(String::new(), |address| format!(", web UI {address}"))
 }
 
-fn warm_spec(engine: &EngineOptions) -> Outcome<Spec> {
-    let spec = engine.spec()?;
-    if spec.cluster.is_some() || spec.named_kind() == Some(Kind::SqlClient) {
-        return Err(usage("only the embedded engine and Docker can be kept warm").into());
-    }
-    Ok(spec)
+fn describe(record: &Record) -> String {
+    let Record { info, pid, .. } = record;
+    let idle = humantime::format_duration(Duration::from_secs(record.idle_seconds));
+
+    format!(
+        "{}: Flink {} is up (pid {pid}{}), until it has been idle for {idle}",
+        info.kind.name(),
+        info.version,
+        web_ui(info)
+    )
 }
 
 #[derive(Args)]
@@ -54,11 +41,11 @@ pub struct Up {
 
 impl Up {
     pub fn run(&self) -> Outcome<()> {
-        let record = warm::up(
-            &warm_spec(&self.engine)?,
-            self.idle.unwrap_or(warm::DEFAULT_IDLE),
-            Spinner::start("starting Flink"),
-        )?;
+        let spec = self.engine.spec();
+        spec.check_warm()?;
+
+        let idle = self.idle.unwrap_or(warm::DEFAULT_IDLE);
+        let record = warm::up(&spec, idle, Spinner::start("starting Flink"))?;
         console::print(&(describe(&record) + "\n"));
         Ok(())
     }
@@ -73,16 +60,19 @@ pub struct Down {
 
 impl Down {
     pub fn run(&self) -> Outcome<()> {
-        let (stopped, orphans) = warm::down(self.engine, Spinner::start("stopping Flink"))?;
-        stopped
-            .iter()
-            .for_each(|record| console::print(&format!("{}: stopped\n", record.info.kind.name())));
+        let spinner = Spinner::start("stopping Flink");
+        let warm::Stopped { engines, orphans } = warm::down(self.engine)?;
+        spinner.clear();
+
+        for kind in &engines {
+            console::print(&format!("{}: stopped\n", kind.name()));
+        }
         if orphans > 0 {
             console::print(&format!(
                 "Removed {} that killed runs had left in Docker.\n",
                 counted(orphans, "thing")
             ));
-        } else if stopped.is_empty() {
+        } else if engines.is_empty() {
             console::print("No engine is up.\n");
         }
         Ok(())
@@ -90,22 +80,24 @@ impl Down {
 }
 
 pub fn status() -> Outcome<()> {
-    let engines = warm::status(Spinner::start("looking"))?;
-    let line = |(record, state): &(Record, State)| {
+    let spinner = Spinner::start("looking");
+    let engines = warm::status()?;
+    spinner.clear();
+
+    if engines.is_empty() {
+        console::print("No engine is up.\n");
+    }
+    for Status { record, state } in engines {
         let kind = record.info.kind.name();
-        match state {
-            State::Up => describe(record) + "\n",
+        console::print(&match state {
+            State::Up => describe(&record) + "\n",
             State::Outdated => format!(
-                "{kind}: is from another build of flink-lab or another JDK, and the next run replaces it\n"
+                "{kind}: is from another build of flink-lab or another JDK, \
+                 and the next run replaces it\n"
             ),
             State::Dead => format!("{kind}: died, and the next run replaces it\n"),
-        }
-    };
-    console::print(&if engines.is_empty() {
-        "No engine is up.\n".to_owned()
-    } else {
-        engines.iter().map(line).collect()
-    });
+        });
+    }
     Ok(())
 }
 
@@ -120,7 +112,8 @@ pub struct Shell {
 
 impl Shell {
     pub fn run(&self) -> Outcome<()> {
-        let spec = warm_spec(&self.engine)?;
+        let spec = self.engine.spec();
+        spec.check_warm()?;
         if spec.kind == Some(Kind::Embedded) {
             return Err(
                 usage("the embedded engine has no sql-client, so `shell` uses Docker").into(),
@@ -128,31 +121,20 @@ impl Shell {
         } else if let Some(folder) = self.folder.as_ref().filter(|folder| !folder.is_dir()) {
             return Err(usage(format!("{} is not a folder", folder.display())).into());
         }
-        let solved = Scratch::private_folder()?;
-        builtin::write(solved.path(), None)?;
-        let here = || {
-            [".", builtin::NAME]
-                .map(PathBuf::from)
-                .into_iter()
-                .find(|folder| lab::project::Lab::exists_in(folder))
-        };
-        let labs =
-            std::iter::once(solved.path().to_owned()).chain(self.folder.clone().or_else(here));
+
         let spinner = Spinner::start("starting Flink");
-        warm::shell(
+        let on_ready = |record: &Record| {
+            spinner.clear();
+            console::note(&format!(
+                "{}.\nThe lab's data is in /opt/lab/fixtures/data, which is also 'data/'.",
+                describe(record)
+            ));
+        };
+        Ok(warm::shell(
             &spec,
-            labs.map(|lab| lab.join("data"))
-                .filter(|data| data.is_dir())
-                .collect(),
+            self.folder.as_deref(),
             spinner.clone(),
-            |record| {
-                spinner.clear();
-                console::note(&format!(
-                    "{}.\nThe lab's data is in /opt/lab/fixtures/data, which is also 'data/'.",
-                    describe(record)
-                ));
-            },
-        )?;
-        Ok(())
+            on_ready,
+        )?)
     }
 }

@@ -7,8 +7,6 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use flink_runner::{Kind, Spec};
 
-use crate::failure::{Outcome, usage};
-
 pub fn parse_kind() -> impl TypedValueParser<Value = Kind> {
     const KINDS: [Kind; 3] = [Kind::Embedded, Kind::Docker, Kind::SqlClient];
     PossibleValuesParser::new(KINDS.map(Kind::name)).try_map(|name| {
@@ -20,17 +18,14 @@ pub fn parse_kind() -> impl TypedValueParser<Value = Kind> {
 }
 
 /// A bare number is seconds.
-pub fn parse_duration(text: &str) -> Result<Duration, String> {
-    let duration = humantime::parse_duration(&if text.parse::<f64>().is_ok() {
-        format!("{text}s")
-    } else {
-        text.to_owned()
-    });
-    let is_usable = |duration: &Duration| !duration.is_zero() && duration.as_secs() < 365 * 86_400;
-    duration
-        .ok()
-        .filter(is_usable)
-        .ok_or_else(|| "write a time such as 90s or 5m".to_owned())
+pub fn parse_duration(text: &str) -> Result<Duration, &'static str> {
+    const YEAR: Duration = Duration::from_secs(365 * 86_400);
+
+    let unit = if text.parse::<f64>().is_ok() { "s" } else { "" };
+    match humantime::parse_duration(&format!("{text}{unit}")) {
+        Ok(duration) if !duration.is_zero() && duration < YEAR => Ok(duration),
+        _ => Err("write a time such as 90s or 5m"),
+    }
 }
 
 fn parse_address(text: &str) -> Result<String, &'static str> {
@@ -85,39 +80,14 @@ pub struct EngineOptions {
 }
 
 impl EngineOptions {
-    pub fn spec(&self) -> Outcome<Spec> {
-        let spec = Spec {
+    pub fn spec(&self) -> Spec {
+        Spec {
             kind: self.engine,
             version: self.version.flink_version.clone(),
             home: self.flink_home.clone(),
             image: self.image.clone(),
             web_port: self.web_port,
             cluster: self.cluster.clone(),
-        };
-        let is_pinned = flink_runner::versions().contains(&spec.version());
-        let problem: String = match spec.named_kind() {
-            Some(Kind::Embedded | Kind::SqlClient)
-                if spec.image.is_some() || spec.web_port.is_some() =>
-            {
-                "--image and --web-port go with --engine docker".into()
-            }
-            Some(Kind::Embedded | Kind::Docker) if spec.home.is_some() => {
-                "--flink-home goes with --engine sql-client".into()
-            }
-            Some(Kind::Docker) if spec.cluster.is_some() => {
-                "--engine docker starts a cluster of its own, so it takes no --cluster".into()
-            }
-            Some(Kind::SqlClient)
-                if spec.home.is_none() && std::env::var_os("FLINK_HOME").is_none() =>
-            {
-                "--engine sql-client needs --flink-home".into()
-            }
-            None | Some(Kind::Embedded) if !is_pinned => format!(
-                "the embedded engine has Flink {}; for another, use --flink-home or --engine docker",
-                flink_runner::versions().join(", ")
-            ),
-            _ => return Ok(spec),
-        };
-        Err(usage(problem).into())
+        }
     }
 }

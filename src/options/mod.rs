@@ -3,8 +3,7 @@
 mod engine;
 mod lab;
 mod output;
-pub mod reports;
 
 pub use engine::{EngineOptions, VersionOption, parse_duration, parse_kind};
-pub use lab::{DataOptions, LabOptions, OnlyOption, Opened, ScriptOptions};
-pub use output::OutputOptions;
+pub use lab::{DataOptions, LabOptions, OnlyOption, ScriptOptions};
+pub use output::{OutputOptions, reports_named_in};

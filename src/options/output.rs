@@ -1,18 +1,16 @@
 //! Where results go, and in which form.
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use common::finding::Finding;
-use oracle::Evaluation;
-use verifier::render::{class, github, html, terminal};
-use verifier::{Case, Results};
+use verifier::Results;
+use verifier::render::{class, github, terminal};
+use verifier::workflow::{Conclusion, ReportFile, ReportFiles, ReportKind};
 
-use super::reports::{Kind, Report, Reports};
 use crate::console;
 use crate::exit::Exit;
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Format {
@@ -31,7 +29,7 @@ pub struct OutputOptions {
     junit: Option<PathBuf>,
     /// Also write a page with the verdicts and a timeline of each step's windows
     #[arg(long, value_name = "FILE")]
-    pub html: Option<PathBuf>,
+    html: Option<PathBuf>,
 }
 
 impl OutputOptions {
@@ -39,47 +37,46 @@ impl OutputOptions {
         self.format == Format::Json
     }
 
-    pub fn reports(&self) -> Reports<'_> {
-        let junit = self.junit.as_deref().map(|path| Report {
-            kind: Kind::Junit,
+    pub fn reports(&self) -> ReportFiles {
+        let junit = self.junit.clone().map(|path| ReportFile {
+            kind: ReportKind::Junit,
             path,
         });
-        let page = self.html.as_deref().map(|path| Report {
-            kind: Kind::Page,
+        let page = self.html.clone().map(|path| ReportFile {
+            kind: ReportKind::Page,
             path,
         });
-        Reports(junit.into_iter().chain(page).collect())
+        ReportFiles(junit.into_iter().chain(page).collect())
     }
 
-    pub fn evaluation(&self, steps: usize) -> Evaluation {
-        if self.html.is_some() {
-            html::evaluation(steps)
+    /// Runs `command`, prints its results, and writes them or its failure to `reports`.
+    pub fn publish<E: Into<Failure>>(
+        &self,
+        reports: &ReportFiles,
+        command: impl FnOnce() -> Result<Conclusion, E>,
+    ) -> Outcome {
+        let conclusion = reports.around(|| command().map_err(E::into))?;
+        let all = &conclusion.results[..];
+        self.print(all);
+
+        let written = conclusion.write_reports(reports);
+        match written.and_then(|()| all.iter().try_for_each(tell_github)) {
+            Ok(()) => Ok(Exit::of_results(all)),
+            // The one JSON document has been printed, so this error is not one of its own.
+            Err(finding) => Ok(Failure::from(finding).report(false)),
+        }
+    }
+
+    fn print(&self, all: &[Results]) {
+        if self.wants_json() {
+            for results in all {
+                console::print_json(results);
+            }
+        } else if let [results] = all {
+            console::print(&terminal::results(results));
         } else {
-            Evaluation::default()
+            console::print(&class::table(all));
         }
-    }
-
-    /// `all` has one entry, or one for each submission of a class.
-    pub fn publish(&self, folder: &Path, all: &[Results], cases: &[Case]) -> Outcome {
-        match all {
-            _ if self.wants_json() => all.iter().for_each(console::print_json),
-            [results] => console::print(&terminal::results(results)),
-            _ => console::print(&class::table(all)),
-        }
-        let folder = Path::new(".")
-            .join(folder)
-            .canonicalize()
-            .unwrap_or_default();
-        let title = folder.file_name().unwrap_or_default().to_string_lossy();
-        let write = || {
-            self.reports().write(&title, all, cases)?;
-            all.iter().try_for_each(tell_github)
-        };
-        // The one JSON document has been printed, so this error is not one of its own.
-        Ok(write().map_or_else(
-            |finding| crate::failure::Failure::from(finding).report(false),
-            |()| Exit::of_results(all),
-        ))
     }
 }
 
@@ -87,17 +84,38 @@ fn tell_github(results: &Results) -> Result<(), Finding> {
     if std::env::var_os("GITHUB_ACTIONS").is_none_or(|value| value != "true") {
         return Ok(());
     }
-    let workspace = PathBuf::from(std::env::var_os("GITHUB_WORKSPACE").unwrap_or(".".into()));
-    console::note(
-        github::annotations(results, &workspace.canonicalize().unwrap_or(workspace)).trim_end(),
-    );
-    let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").map(PathBuf::from) else {
-        return Ok(());
-    };
-    let file = std::fs::OpenOptions::new()
-        .create(true)
-        .append(true)
-        .open(&path);
-    file.and_then(|mut file| file.write_all(github::summary(results).as_bytes()))
-        .map_err(|error| Finding::unwritable(&path, &error))
+
+    let workspace = std::env::var_os("GITHUB_WORKSPACE").unwrap_or(".".into());
+    console::note(github::annotations(results, workspace.as_ref()).trim_end());
+
+    match std::env::var_os("GITHUB_STEP_SUMMARY") {
+        Some(path) => github::append_summary(results, path.as_ref()),
+        None => Ok(()),
+    }
+}
+
+/// For a command line that does not parse.
+pub fn reports_named_in(arguments: &[String]) -> ReportFiles {
+    let mut words = Vec::new();
+    for argument in arguments {
+        match argument.split_once('=') {
+            Some((option, value)) if option.starts_with("--") => words.extend([option, value]),
+            _ => words.push(argument),
+        }
+    }
+
+    let mut reports = Vec::new();
+    for pair in words.windows(2) {
+        let kind = match pair[0] {
+            "--junit" => ReportKind::Junit,
+            "--html" => ReportKind::Page,
+            "--csv" => ReportKind::ClassTable,
+            _ => continue,
+        };
+        reports.push(ReportFile {
+            kind,
+            path: pair[1].into(),
+        });
+    }
+    ReportFiles(reports)
 }

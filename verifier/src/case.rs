@@ -1,12 +1,13 @@
 //! A step, its program, and what the oracle expects of it.
 
 use common::finding::Finding;
-use common::secrets::{Placeholders, Secrets};
+use common::secrets::{Placeholders, Secrets, is_secret_name};
 use lab::fixture::Fixtures;
 use lab::job::Job;
 use lab::program::{Output, Program};
 use lab::project::Step;
 use oracle::{Answer, Conditions, Evaluation, Query};
+use tracing::info_span;
 
 use crate::compare::hides_text;
 
@@ -38,6 +39,10 @@ impl Case {
     }
 
     pub fn new(step: Step, program: Result<Program, Finding>) -> Self {
+        if let Ok(program) = &program {
+            conceal_secrets(&step, program);
+        }
+
         Self {
             step,
             program,
@@ -90,16 +95,34 @@ impl Case {
     }
 }
 
+/// A log shows SQL with its variables filled in, so it must also hide those of the manifest.
+fn conceal_secrets(step: &Step, program: &Program) {
+    let mut secrets = program.variables.all_secrets();
+    for (name, value) in &step.variables {
+        if program.variables.is_declared_secret(name) || is_secret_name(name) {
+            secrets.variables.insert(name.clone(), value.clone());
+        }
+    }
+
+    common::log::conceal(&secrets);
+    common::log::conceal(&program.secrets);
+}
+
 /// Evaluates the cases together, so that each file is read once. A case that has been predicted
 /// under the same conditions is left alone.
 pub fn predict<'a>(
     cases: impl IntoIterator<Item = (&'a mut Case, Conditions)>,
     evaluation: &Evaluation,
 ) {
-    let mut due: Vec<_> = cases
+    let due: Vec<_> = cases
         .into_iter()
         .filter(|(case, conditions)| case.conditions.as_ref() != Some(conditions))
         .collect();
+    if due.is_empty() {
+        return;
+    }
+
+    let _phase = info_span!("running the oracle", steps = due.len());
     let bind = |(case, conditions): &(&mut Case, Conditions)| -> Vec<_> {
         case.outputs()
             .iter()
@@ -109,7 +132,8 @@ pub fn predict<'a>(
     let bound: Vec<Vec<_>> = due.iter().map(bind).collect();
     let queries: Vec<&Query> = bound.iter().flatten().flatten().collect();
     let mut answers = oracle::evaluate(&queries, evaluation).into_iter();
-    for ((case, conditions), bound) in due.drain(..).zip(bound) {
+
+    for ((case, conditions), bound) in due.into_iter().zip(bound) {
         let prediction = |query: Result<Query, Finding>| match query {
             Ok(query) => Prediction {
                 query: Some(query),
@@ -130,4 +154,42 @@ pub(crate) fn is_result_of(result: &str, step: &str) -> bool {
     result
         .strip_prefix(step)
         .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+#[cfg(test)]
+mod tests {
+    use common::source::SourceFile;
+
+    use super::*;
+
+    #[test]
+    fn a_result_belongs_to_the_step_before_its_first_dot() {
+        assert!(is_result_of("top", "top") && is_result_of("top.sink", "top"));
+        assert!(!is_result_of("top-n", "top"));
+    }
+
+    #[test]
+    fn no_log_shows_a_secret_variable_of_the_manifest() {
+        let variables = [
+            ("SIGNER", "declared-one"),
+            ("DB_PASS", "named-one"),
+            ("REGION", "plain-one"),
+        ];
+        let step = Step {
+            variables: variables
+                .map(|(name, value)| (name.into(), value.into()))
+                .into(),
+            secrets: vec!["SIGNER".into()],
+            ..Step::default()
+        };
+        let script = SourceFile::new("q.sql", "SELECT '${SIGNER}', '${DB_PASS}', '${REGION}';");
+        let program = Program::compile(&step, script, &mut Fixtures::default());
+
+        Case::new(step, program);
+
+        assert_eq!(
+            common::log::masked("declared-one named-one plain-one"),
+            "${SIGNER} ${DB_PASS} plain-one"
+        );
+    }
 }

@@ -75,7 +75,7 @@ pub(crate) fn conditions(provenance: Option<Provenance>) -> Conditions {
 }
 
 /// Takes an earlier output away. One that a person saved is kept as a backup, and the note says so.
-pub fn retire(path: &Path) -> Result<Option<Finding>, Finding> {
+pub(crate) fn retire(path: &Path) -> Result<Option<Finding>, Finding> {
     match Provenance::of_file(path) {
         Some(_) => files::remove(path).map(|()| None),
         None => files::back_up(path),
@@ -98,6 +98,7 @@ pub fn save(
     facts: &[Option<TableFacts>],
     secrets: &Secrets,
 ) -> Result<Option<Finding>, Finding> {
+    let _phase = tracing::info_span!("writing", file = %path.display());
     let backup = keep_if_handmade(path)?;
 
     files::write_atomically(path, |out| {

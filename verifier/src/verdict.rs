@@ -1,6 +1,6 @@
 //! What a command found. The doc comments here are the descriptions in the published schema.
 
-use common::finding::Finding;
+use common::finding::{Code, Finding, Severity};
 use common::secrets::Secrets;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -63,6 +63,10 @@ impl StepResult {
         }
     }
 
+    pub fn has(&self, code: Code) -> bool {
+        self.findings.iter().any(|finding| finding.code == code)
+    }
+
     pub(crate) fn fail(&mut self, finding: Finding) {
         self.add(Verdict::Fail, finding);
     }
@@ -79,9 +83,9 @@ impl StepResult {
     }
 
     pub(crate) fn warn(&mut self, findings: impl IntoIterator<Item = Finding>) {
-        findings
-            .into_iter()
-            .for_each(|finding| self.add(Verdict::Pass, finding));
+        for finding in findings {
+            self.add(Verdict::Pass, finding);
+        }
     }
 }
 
@@ -107,6 +111,21 @@ pub struct Results {
 }
 
 impl Results {
+    /// Those of a command that stopped before it had verdicts to give.
+    pub fn of_failure(finding: Finding) -> Self {
+        Self {
+            findings: vec![finding],
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn of_steps(steps: Vec<StepResult>) -> Self {
+        Self {
+            steps,
+            ..Self::default()
+        }
+    }
+
     pub fn entries(&self) -> impl Iterator<Item = &StepResult> {
         self.steps.iter().chain(&self.checks)
     }
@@ -117,17 +136,19 @@ impl Results {
             .chain(&self.findings)
     }
 
-    pub fn verdict(&self) -> Verdict {
-        let has_error = self
-            .findings
+    pub(crate) fn has_own_error(&self) -> bool {
+        self.findings
             .iter()
-            .any(|finding| finding.severity == common::finding::Severity::Error);
-        let own = has_error.then_some(Verdict::Fail);
-        self.entries()
-            .map(|step| step.verdict)
-            .chain(own)
-            .max()
-            .unwrap_or(Verdict::Unverified)
+            .any(|finding| finding.severity == Severity::Error)
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        if self.has_own_error() {
+            return Verdict::Fail;
+        }
+
+        let worst = self.entries().map(|step| step.verdict).max();
+        worst.unwrap_or(Verdict::Unverified)
     }
 
     pub fn passed(&self) -> usize {
@@ -135,5 +156,38 @@ impl Results {
             .iter()
             .filter(|step| step.verdict.is_good())
             .count()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_verdict_only_gets_worse_and_a_finding_is_kept_once() {
+        let finding = Finding::warning(Code::Stale, "old");
+        let mut step = StepResult::new("q");
+
+        step.add(Verdict::Unverified, finding.clone());
+        step.warn([finding]);
+
+        assert_eq!(
+            (step.verdict, step.findings.len()),
+            (Verdict::Unverified, 1)
+        );
+    }
+
+    #[test]
+    fn no_steps_is_no_pass_and_an_error_of_the_lab_fails_it() {
+        let mut results = Results::default();
+        assert_eq!(results.verdict(), Verdict::Unverified);
+
+        results.steps.push(StepResult::new("q"));
+        assert_eq!(results.verdict(), Verdict::Pass);
+
+        results
+            .findings
+            .push(Finding::error(Code::Manifest, "wrong"));
+        assert_eq!(results.verdict(), Verdict::Fail);
     }
 }

@@ -4,4 +4,4 @@ mod fingerprint;
 mod record;
 
 pub use fingerprint::{Fingerprint, Fingerprints};
-pub use record::Provenance;
+pub use record::{Change, Provenance};

@@ -4,57 +4,42 @@ use common::finding::{Code, Finding};
 use itertools::Itertools;
 use oracle::outline::{Grouping, Outline, Ranking, Term, WindowOutline};
 use oracle::time::describe_length;
-use oracle::{Query, WindowKind};
+use oracle::{Query, Window, WindowKind};
 
 pub(super) fn causes(solution: &Query, own: &Query) -> Vec<Finding> {
-    let (wanted, found) = (solution.outline(), own.outline());
-    let mut causes: Vec<Finding> = wanted
-        .windows
-        .iter()
-        .zip(&found.windows)
-        .flat_map(|(wanted, found)| window(wanted, found))
-        .collect();
-    causes.extend(
-        wanted
-            .groupings
-            .iter()
-            .zip(&found.groupings)
-            .filter_map(|(wanted, found)| grouping(wanted, found)),
-    );
-    causes.extend(
-        wanted
-            .rankings
-            .iter()
-            .zip(&found.rankings)
-            .flat_map(|(wanted, found)| ranking(wanted, found)),
-    );
+    let wanted = solution.outline();
+    let found = own.outline();
+
+    let mut causes = Vec::new();
+    for (wanted, found) in wanted.windows.iter().zip(&found.windows) {
+        causes.extend(window(wanted, found));
+    }
+    for (wanted, found) in wanted.groupings.iter().zip(&found.groupings) {
+        causes.extend(grouping(wanted, found));
+    }
+    for (wanted, found) in wanted.rankings.iter().zip(&found.rankings) {
+        causes.extend(ranking(wanted, found));
+    }
     causes.extend(missing_part(&wanted, &found).map(|finding| finding.at(own.span())));
     causes.extend(filter(&wanted, &found, own));
-    if causes.is_empty() {
-        for (field, wanted) in solution.fields().iter().zip(&wanted.columns) {
-            let column = own
-                .fields()
-                .iter()
-                .position(|own| own.name.eq_ignore_ascii_case(&field.name));
-            let Some(found) = column
-                .map(|column| &found.columns[column])
-                .filter(|found| found.meaning != wanted.meaning)
-            else {
-                continue;
-            };
-            let message = format!("`{}` holds {}", field.name, found.meaning);
-            causes.push(
-                Finding::error(Code::WrongValue, message)
-                    .at(&found.span)
-                    .help(format!("the step asks for {}", wanted.meaning)),
-            );
-        }
-        causes.extend(
-            own.lints()
-                .into_iter()
-                .filter(|lint| lint.code != Code::EngineBug),
-        );
+    if !causes.is_empty() {
+        return causes;
     }
+
+    for (field, wanted) in solution.fields().iter().zip(&wanted.columns) {
+        let mut columns = own.fields().iter().zip(&found.columns);
+        if let Some((_, found)) =
+            columns.find(|(own, _)| own.name.eq_ignore_ascii_case(&field.name))
+            && found.meaning != wanted.meaning
+        {
+            let message = format!("`{}` holds {}", field.name, found.meaning);
+            let finding = Finding::error(Code::WrongValue, message).at(&found.span);
+            causes.push(finding.help(format!("the step asks for {}", wanted.meaning)));
+        }
+    }
+
+    let lints = own.lints().into_iter();
+    causes.extend(lints.filter(|lint| lint.code != Code::EngineBug));
     causes
 }
 
@@ -86,113 +71,163 @@ pub(super) fn purpose(kind: WindowKind) -> &'static str {
     }
 }
 
-/// A mistake in a window, and the interval that is at fault, if one is.
-pub(super) fn window_mistakes(
-    wanted: &oracle::Window,
-    kind: WindowKind,
-    [slice, size, offset]: [i64; 3],
-) -> Vec<(Finding, Option<usize>)> {
-    let parameters = wanted.kind.parameters();
-    if kind != wanted.kind {
-        let message = format!(
-            "this is {}, and the step needs {}",
-            kind.name(),
-            wanted.kind.name()
-        );
-        return vec![(
-            Finding::error(Code::WrongWindowKind, message)
-                .details(vec![purpose(kind).into(), purpose(wanted.kind).into()])
-                .help(format!("use {wanted}")),
-            None,
-        )];
+/// What a window is called with. Lengths are in microseconds.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct WindowShape {
+    pub kind: WindowKind,
+    pub slice: i64,
+    pub size: i64,
+    pub offset: i64,
+}
+
+impl WindowShape {
+    pub fn of(window: &Window) -> Self {
+        Self {
+            kind: window.kind,
+            slice: window.slice,
+            size: window.size,
+            offset: window.offset,
+        }
     }
-    if parameters.len() == 2 && slice != size && (slice, size) == (wanted.size, wanted.slice) {
-        let message = format!(
-            "{} takes the {} first and then the size, and these are the other way round",
-            kind.name(),
-            parameters[0]
-        );
-        return vec![(
-            Finding::error(Code::ArgumentsSwapped, message)
-                .help(format!("swap them, to get {wanted}")),
-            None,
-        )];
+
+    pub fn swapped(self) -> Self {
+        Self {
+            slice: self.size,
+            size: self.slice,
+            ..self
+        }
     }
-    let lengths = parameters
-        .iter()
-        .copied()
-        .zip([(slice, wanted.slice), (size, wanted.size)])
-        .chain([("offset", (offset, wanted.offset))]);
-    let mistake = |(index, (name, (own, wanted))): (usize, (&str, (i64, i64)))| {
-        let code = match name {
-            "size" => Code::WrongSize,
-            "slide" => Code::WrongSlide,
-            "step" => Code::WrongStep,
-            "gap" => Code::WrongGap,
-            _ => Code::WrongOffset,
-        };
-        (
-            Finding::error(code, format!("the {name} is {}", describe_length(own)))
-                .help(format!("make it {}", describe_length(wanted))),
-            Some(index),
-        )
+
+    /// In the order of the call.
+    fn arguments(self) -> Vec<Argument> {
+        let argument = |name, code, length| Argument { name, code, length };
+        let size = argument("size", Code::WrongSize, self.size);
+        let offset = argument("offset", Code::WrongOffset, self.offset);
+
+        match self.kind {
+            WindowKind::Tumble => vec![size, offset],
+            WindowKind::Hop => vec![
+                argument("slide", Code::WrongSlide, self.slice),
+                size,
+                offset,
+            ],
+            WindowKind::Cumulate => {
+                vec![argument("step", Code::WrongStep, self.slice), size, offset]
+            }
+            WindowKind::Session => vec![argument("gap", Code::WrongGap, self.slice), offset],
+        }
+    }
+}
+
+struct Argument {
+    name: &'static str,
+    /// That of a mistake in it.
+    code: Code,
+    length: i64,
+}
+
+pub(super) struct WindowMistake {
+    pub finding: Finding,
+    /// The interval that is at fault, if one alone is.
+    interval: Option<usize>,
+}
+
+pub(super) fn window_mistakes(wanted: &Window, own: WindowShape) -> Vec<WindowMistake> {
+    let right = WindowShape::of(wanted);
+    let name = own.kind.name();
+    let whole = |finding| {
+        vec![WindowMistake {
+            finding,
+            interval: None,
+        }]
     };
-    lengths
+
+    if own.kind != right.kind {
+        let message = format!("this is {name}, and the step needs {}", right.kind.name());
+        let details = vec![purpose(own.kind).into(), purpose(right.kind).into()];
+        let finding = Finding::error(Code::WrongWindowKind, message).details(details);
+        return whole(finding.help(format!("use {wanted}")));
+    }
+
+    let is_swapped = own.slice != own.size && own.slice == right.size && own.size == right.slice;
+    if let [first, _] = own.kind.parameters()
+        && is_swapped
+    {
+        let message = format!(
+            "{name} takes the {first} first and then the size, and these are the other way round"
+        );
+        let finding = Finding::error(Code::ArgumentsSwapped, message);
+        return whole(finding.help(format!("swap them, to get {wanted}")));
+    }
+
+    let mut mistakes = Vec::new();
+    for (index, (own, right)) in own
+        .arguments()
+        .into_iter()
+        .zip(right.arguments())
         .enumerate()
-        .filter(|(_, (_, (own, wanted)))| own != wanted)
-        .map(mistake)
-        .collect()
+    {
+        if own.length != right.length {
+            let message = format!("the {} is {}", own.name, describe_length(own.length));
+            let help = format!("make it {}", describe_length(right.length));
+            mistakes.push(WindowMistake {
+                finding: Finding::error(own.code, message).help(help),
+                interval: Some(index),
+            });
+        }
+    }
+    mistakes
 }
 
 pub(super) fn not_partitioned(wanted: &WindowOutline) -> Finding {
     let keys = listed(&wanted.partition);
-    Finding::error(Code::NotPartitioned, format!("the sessions are not formed for each {keys}: a row of any {keys} keeps the session open"))
+    let message = format!(
+        "the sessions are not formed for each {keys}: a row of any {keys} keeps the session open"
+    );
+    Finding::error(Code::NotPartitioned, message)
         .help(format!("write PARTITION BY {keys} after the table"))
 }
 
 fn window(wanted: &WindowOutline, found: &WindowOutline) -> Vec<Finding> {
     let own = &found.window;
-    let locate =
-        |(finding, interval): (Finding, Option<usize>)| match (finding.code, &own.intervals[..]) {
+
+    let mut causes = Vec::new();
+    for WindowMistake { finding, interval } in window_mistakes(&wanted.window, WindowShape::of(own))
+    {
+        let interval = interval.and_then(|index| own.intervals.get(index));
+        causes.push(match (finding.code, &own.intervals[..]) {
             (Code::ArgumentsSwapped, [first, second, ..]) => finding.at(&first.to(second)),
-            _ => finding.at(interval
-                .and_then(|index| own.intervals.get(index))
-                .unwrap_or(&own.span)),
-        };
-    let mut causes = window_mistakes(&wanted.window, own.kind, [own.slice, own.size, own.offset])
-        .into_iter()
-        .map(locate)
-        .collect_vec();
+            _ => finding.at(interval.unwrap_or(&own.span)),
+        });
+    }
+
     if own.kind == wanted.window.kind && !same_keys(&wanted.partition, &found.partition) {
-        let other = || {
-            Finding::error(
-                Code::WrongPartition,
-                format!(
-                    "the sessions are formed for each {}",
-                    listed(&found.partition)
-                ),
-            )
-            .help("partition by what the step names, and nothing more")
+        let finding = if found.partition.is_empty() {
+            not_partitioned(wanted)
+        } else {
+            let message = format!(
+                "the sessions are formed for each {}",
+                listed(&found.partition)
+            );
+            Finding::error(Code::WrongPartition, message)
+                .help("partition by what the step names, and nothing more")
         };
-        causes.push(
-            if found.partition.is_empty() {
-                not_partitioned(wanted)
-            } else {
-                other()
-            }
-            .at(&own.span),
-        );
+        causes.push(finding.at(&own.span));
     }
     causes
 }
 
 pub(super) fn group_by_lacks_window() -> Finding {
-    Finding::error(Code::GroupByLacksWindow, "GROUP BY lacks a window column, so this is no window aggregate: it updates its rows for ever")
+    let message = "GROUP BY lacks a window column, so this is no window aggregate: \
+                   it updates its rows for ever";
+    Finding::error(Code::GroupByLacksWindow, message)
         .help("group by both window_start and window_end")
 }
 
 pub(super) fn partition_lacks_window() -> Finding {
-    Finding::error(Code::PartitionLacksWindow, "PARTITION BY lacks a window column, so this is no window Top-N: it takes rows back as better ones arrive")
+    let message = "PARTITION BY lacks a window column, so this is no window Top-N: \
+                   it takes rows back as better ones arrive";
+    Finding::error(Code::PartitionLacksWindow, message)
         .help("write PARTITION BY window_start, window_end")
 }
 
@@ -238,6 +273,7 @@ fn ranking(wanted: &Ranking, found: &Ranking) -> Vec<Finding> {
                 .help(format!("partition by {}", listed(&wanted.partition))),
         );
     }
+
     if let Some((_, key)) = wanted
         .order
         .iter()
@@ -246,6 +282,7 @@ fn ranking(wanted: &Ranking, found: &Ranking) -> Vec<Finding> {
     {
         causes.push(wrong_order(wanted, format!("this ranks by {}", key.meaning)).at(&key.span));
     }
+
     let limits = wanted
         .limit
         .zip(found.limit)
@@ -261,12 +298,14 @@ fn missing_part(wanted: &Outline, found: &Outline) -> Option<Finding> {
                 .help(format!("use {}", lacking.window)),
         );
     }
+
     if let Some(lacking) = wanted.groupings.get(found.groupings.len()) {
         return Some(
             Finding::error(Code::WrongGrouping, "this query does not group its rows")
                 .help(format!("group by {}", listed(&lacking.keys))),
         );
     }
+
     let lacking = wanted.rankings.get(found.rankings.len())?;
     Some(
         Finding::error(Code::NoRanking, "this query does not rank its rows").help(format!(

@@ -9,8 +9,9 @@ use common::tableau::Op;
 use lab::project::NamedSql;
 use serde_json::{Map, Value as Json};
 
-use super::{Reference, last_table, solution};
-use crate::report::{REPORT, evaluate, reads, relation, to_json};
+use super::reference::{Reference, solution};
+use super::transcript::last_table;
+use crate::report::{REPORT, evaluate, reads, relation};
 use crate::saved::{Saved, output_path};
 use crate::seen::Seen;
 use crate::verdict::StepResult;
@@ -21,17 +22,16 @@ pub(super) fn mark(reference: &Reference, folder: &Path, outputs: &Path) -> Step
     let (text, given) = match read(&path) {
         Ok(read) => read,
         Err(finding) => {
-            result.fail(
-                Finding {
-                    code: Code::MissingReport,
-                    is_bad_input: false,
-                    ..finding
-                }
-                .help(format!("write {REPORT} as step eight of the handout says")),
-            );
+            let finding = Finding {
+                code: Code::MissingReport,
+                is_bad_input: false,
+                ..finding
+            };
+            result.fail(finding.help(format!("write {REPORT} as step eight of the handout says")));
             return result;
         }
     };
+
     for entry in &reference.lab.report {
         let key = &entry.name;
         let line = text
@@ -39,6 +39,7 @@ pub(super) fn mark(reference: &Reference, folder: &Path, outputs: &Path) -> Step
             .position(|line| line.contains(&format!("\"{key}\"")))
             .unwrap_or(0) as u64
             + 1;
+
         let is_same =
             |a: &Json, b: &Json| a == b || a.as_f64().is_some_and(|a| Some(a) == b.as_f64());
         let message = match (
@@ -87,6 +88,7 @@ fn right_values(reference: &Reference, entry: &NamedSql, folder: &Path) -> Vec<J
     else {
         return Vec::new();
     };
+
     let value = |tables: Vec<Seen>| {
         let tables: Vec<_> = cases
             .iter()
@@ -95,8 +97,9 @@ fn right_values(reference: &Reference, entry: &NamedSql, folder: &Path) -> Vec<J
             .collect();
         evaluate(&entry.sql, entry, &tables)
             .ok()
-            .map(|value| to_json(&value))
+            .map(|value| value.to_json())
     };
+
     let placeholders = Placeholders::default();
     let own = |only_inserts: bool| {
         let read = |saved| {
@@ -107,19 +110,25 @@ fn right_values(reference: &Reference, entry: &NamedSql, folder: &Path) -> Vec<J
             }
 
             let mut seen = last.read_all().ok()?;
-            seen.fields
-                .iter_mut()
-                .for_each(|field| field.name.make_ascii_lowercase());
+            for field in &mut seen.fields {
+                field.name.make_ascii_lowercase();
+            }
             Some(seen)
         };
         value(saved.iter().map(read).collect::<Option<_>>()?)
     };
+
     if let Some(folded) = own(false) {
-        let has_updates = saved.iter().any(|saved| saved.text.contains("| -"));
-        return std::iter::once(folded)
-            .chain(has_updates.then(|| own(true)).flatten())
-            .collect();
+        let mut values = vec![folded];
+        if saved
+            .iter()
+            .any(|saved| takes_rows_back(saved, &placeholders))
+        {
+            values.extend(own(true));
+        }
+        return values;
     }
+
     // The step has already lost its own mark, and gives nothing to add up.
     let lab = cases
         .iter()
@@ -129,4 +138,9 @@ fn right_values(reference: &Reference, entry: &NamedSql, folder: &Path) -> Vec<J
         .into_iter()
         .chain([0.into(), Json::Null])
         .collect()
+}
+
+fn takes_rows_back(saved: &Saved, placeholders: &Placeholders) -> bool {
+    let last = last_table(saved, placeholders);
+    last.is_ok_and(|last| last.table.rows.iter().any(|row| !row.op.adds()))
 }

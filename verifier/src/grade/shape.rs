@@ -1,28 +1,25 @@
 //! Why an output is wrong, from its shape alone.
 
 use common::finding::Finding;
+use common::tableau::refuses_lengths;
 use itertools::Itertools;
 use oracle::outline::{Ranking, WindowOutline};
+use oracle::time::MILLISECOND;
 use oracle::{Answer, Query, WindowKind};
 
-use super::diagnose;
+use super::diagnose::{self, WindowShape};
 use crate::compare::Difference;
 use crate::seen::Seen;
 
 pub(super) fn of_error(solution: &Query, message: &str) -> Option<Finding> {
     let window = solution.outline().windows.pop()?.window;
-    let quotes = |length: i64| message.contains(&format!(" {} ms", length / 1000));
-    let is_swapped =
-        message.contains("integral multiple") && quotes(window.slice) && quotes(window.size);
-    let mut mistakes = diagnose::window_mistakes(
-        &window,
-        window.kind,
-        [window.size, window.slice, window.offset],
-    );
-    mistakes
-        .pop()
-        .filter(|_| is_swapped)
-        .map(|mistake| mistake.0)
+    let lengths = [window.slice, window.size].map(|length| length / MILLISECOND);
+    if !refuses_lengths(message, lengths) {
+        return None;
+    }
+
+    let swapped = WindowShape::of(&window).swapped();
+    Some(diagnose::window_mistakes(&window, swapped).pop()?.finding)
 }
 
 /// The output takes rows back, and the solution's does not.
@@ -31,14 +28,17 @@ pub(super) fn of_updates(solution: &Query, names: &[&str]) -> Finding {
     let has_bounds = ["window_start", "window_end"]
         .iter()
         .all(|bound| names.contains(bound));
-    match outline
+    let partitioned = outline
         .windows
         .iter()
-        .find(|window| has_bounds && !window.partition.is_empty())
-    {
-        _ if !outline.rankings.is_empty() => diagnose::partition_lacks_window(),
-        Some(session) => diagnose::not_partitioned(session),
-        None => diagnose::group_by_lacks_window(),
+        .find(|window| !window.partition.is_empty());
+
+    if !outline.rankings.is_empty() {
+        diagnose::partition_lacks_window()
+    } else if has_bounds && let Some(session) = partitioned {
+        diagnose::not_partitioned(session)
+    } else {
+        diagnose::group_by_lacks_window()
     }
 }
 
@@ -56,125 +56,164 @@ pub(super) fn of_rows(
             .position(|term| term.meaning == meaning)
     };
     let right = Seen::of_rows(solution.fields(), expected.outcomes[0].any_resolution());
-    let bounds = column("window_start").zip(column("window_end"));
-    let in_window = bounds
-        .zip(outline.windows.last())
-        .and_then(|(bounds, window)| {
-            of_bounds(window, &pairs(&right, bounds), &pairs(seen, bounds))
-        });
+
+    let in_window = || {
+        let start = column("window_start")?;
+        let end = column("window_end")?;
+        let bounds = |seen| {
+            integers(seen, start, end)
+                .map(|(start, end)| Bounds { start, end })
+                .collect_vec()
+        };
+        of_bounds(outline.windows.last()?, &bounds(&right), &bounds(seen))
+    };
     let in_ranking = || {
         let ranking = outline.rankings.last()?;
-        let key = ranking.order.first()?.meaning.rsplit_once(' ')?;
-        of_ranks(
-            ranking,
-            &pairs(seen, (column("ROW_NUMBER()")?, column(key.0)?)),
-            key.1 == "DESC",
-        )
+        let (key, direction) = ranking.order.first()?.meaning.rsplit_once(' ')?;
+        let ranks = integers(seen, column("ROW_NUMBER()")?, column(key)?);
+        let ranks = ranks.map(|(place, key)| Rank { place, key }).collect_vec();
+        of_ranks(ranking, &ranks, direction == "DESC")
     };
     let in_filter = || {
-        let is_part_or_more = !outline.filters.is_empty()
-            && (difference.missing.is_empty() || difference.extra.is_empty());
-        is_part_or_more.then(|| {
-            diagnose::wrong_filter(
-                &outline.filters,
-                format!(
-                    "the output has {} rows, and the lab's has {}",
-                    seen.rows.len(),
-                    right.rows.len()
-                ),
-            )
-        })
+        let is_part_or_more = difference.missing.is_empty() || difference.extra.is_empty();
+        if outline.filters.is_empty() || !is_part_or_more {
+            return None;
+        }
+
+        let message = format!(
+            "the output has {} rows, and the lab's has {}",
+            seen.rows.len(),
+            right.rows.len()
+        );
+        Some(diagnose::wrong_filter(&outline.filters, message))
     };
-    in_window.or_else(in_ranking).or_else(in_filter)
+    in_window().or_else(in_ranking).or_else(in_filter)
 }
 
-fn pairs(seen: &Seen, (a, b): (usize, usize)) -> Vec<(i64, i64)> {
-    (0..seen.rows.len())
-        .filter_map(|row| {
-            seen.rows
-                .cell(row, a)
-                .as_int()
-                .zip(seen.rows.cell(row, b).as_int())
-        })
-        .collect()
+/// Two columns of each row that holds a whole number or a time in both.
+fn integers(seen: &Seen, a: usize, b: usize) -> impl Iterator<Item = (i64, i64)> {
+    let cell = |row, column| seen.rows.cell(row, column).as_int();
+    (0..seen.rows.len()).filter_map(move |row| cell(row, a).zip(cell(row, b)))
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Bounds {
+    start: i64,
+    end: i64,
 }
 
 fn gcd(a: i64, b: i64) -> i64 {
     if b == 0 { a } else { gcd(b, a % b) }
 }
 
-fn of_bounds(wanted: &WindowOutline, right: &[(i64, i64)], seen: &[(i64, i64)]) -> Option<Finding> {
-    let window = &wanted.window;
-    let (shortest, size) = seen
-        .iter()
-        .map(|(start, end)| end - start)
-        .minmax()
-        .into_option()?;
+fn of_bounds(wanted: &WindowOutline, right: &[Bounds], seen: &[Bounds]) -> Option<Finding> {
+    let shape = guess_window(WindowShape::of(&wanted.window), right, seen)?;
+
+    let is_shared = !seen.iter().all_unique() && right.iter().all_unique();
+    if shape.kind == WindowKind::Session && is_shared && !wanted.partition.is_empty() {
+        return Some(diagnose::not_partitioned(wanted));
+    }
+
+    let mistakes = diagnose::window_mistakes(&wanted.window, shape);
+    Some(mistakes.into_iter().next()?.finding)
+}
+
+/// The window that gives `seen`, where `wanted` gives `right`.
+fn guess_window(wanted: WindowShape, right: &[Bounds], seen: &[Bounds]) -> Option<WindowShape> {
+    let lengths = || seen.iter().map(|bounds| bounds.end - bounds.start);
+    let (shortest, size) = lengths().minmax().into_option()?;
     let ends = seen
         .iter()
-        .map(|bounds| bounds.1)
+        .map(|bounds| bounds.end)
         .sorted_unstable()
         .dedup()
         .collect_vec();
     let slide = ends
         .windows(2)
         .fold(0, |slide, pair| gcd(pair[1] - pair[0], slide));
-    let (kind, slice) = match slide {
-        _ if shortest < size
-            && slide > 0
-            && seen.iter().all(|(start, end)| (end - start) % slide == 0)
-            && !seen.iter().map(|bounds| bounds.0).all_unique()
-            && shortest == slide =>
-        {
-            (WindowKind::Cumulate, slide)
-        }
-        _ if shortest < size || (window.kind == WindowKind::Session && ends.len() == 1) => {
-            // The last session ends one gap after the last row, if the data is the lab's.
-            let is_same_data = seen.iter().map(|bounds| bounds.0).min()
-                == right.iter().map(|bounds| bounds.0).min();
-            (
-                WindowKind::Session,
-                if is_same_data {
-                    ends.last()? - right.iter().map(|bounds| bounds.1).max()? + window.slice
-                } else {
-                    window.slice
-                },
-            )
-        }
-        _ if slide == 0
-            || slide == size
-            || (slide % size.max(1) == 0 && (slide, size) != (window.size, window.slice)) =>
-        {
-            (WindowKind::Tumble, size)
-        }
-        _ => (WindowKind::Hop, slide),
+    let shape = |kind, slice| {
+        Some(WindowShape {
+            kind,
+            slice,
+            size,
+            offset: wanted.offset,
+        })
     };
-    let is_shared = seen.iter().unique().count() < seen.len() && right.iter().all_unique();
-    if kind == WindowKind::Session && is_shared && !wanted.partition.is_empty() {
-        return Some(diagnose::not_partitioned(wanted));
+
+    let grows_by_steps =
+        slide > 0 && shortest == slide && lengths().all(|length| length % slide == 0);
+    let shares_starts = !seen.iter().map(|bounds| bounds.start).all_unique();
+    if shortest < size && grows_by_steps && shares_starts {
+        return shape(WindowKind::Cumulate, slide);
     }
-    diagnose::window_mistakes(window, kind, [slice, size, window.offset])
-        .into_iter()
-        .next()
-        .map(|mistake| mistake.0)
+
+    if shortest < size || (wanted.kind == WindowKind::Session && ends.len() == 1) {
+        let first_start = |all: &[Bounds]| all.iter().map(|bounds| bounds.start).min();
+        if first_start(seen) != first_start(right) {
+            return shape(WindowKind::Session, wanted.slice);
+        }
+
+        // The data is the lab's, and the last session ends one gap after its last row.
+        let last_row = right.iter().map(|bounds| bounds.end).max()? - wanted.slice;
+        return shape(WindowKind::Session, ends.last()? - last_row);
+    }
+
+    let is_swapped = slide == wanted.size && size == wanted.slice;
+    if slide == 0 || slide == size || (slide % size.max(1) == 0 && !is_swapped) {
+        shape(WindowKind::Tumble, size)
+    } else {
+        shape(WindowKind::Hop, slide)
+    }
 }
 
-/// `ranks` has each row's place, and the value that should rank it.
-fn of_ranks(wanted: &Ranking, ranks: &[(i64, i64)], is_descending: bool) -> Option<Finding> {
-    let goes_wrong_way = |pair: &[(i64, i64)]| {
-        pair[1].0 == pair[0].0 + 1
-            && pair[1].1 != pair[0].1
-            && (pair[1].1 > pair[0].1) == is_descending
+struct Rank {
+    place: i64,
+    /// The value that should rank the row.
+    key: i64,
+}
+
+fn of_ranks(wanted: &Ranking, ranks: &[Rank], is_descending: bool) -> Option<Finding> {
+    let goes_wrong_way = |(above, below): (&Rank, &Rank)| {
+        below.place == above.place + 1
+            && below.key != above.key
+            && (below.key > above.key) == is_descending
     };
-    if ranks.windows(2).any(goes_wrong_way) {
-        return Some(diagnose::wrong_order(
-            wanted,
-            "the rows of a window are not ranked in the order that the step asks for".into(),
-        ));
+    if ranks.iter().tuple_windows().any(goes_wrong_way) {
+        let message = "the rows of a window are not ranked in the order that the step asks for";
+        return Some(diagnose::wrong_order(wanted, message.into()));
     }
-    let last = ranks.iter().map(|rank| rank.0).max()? as u64;
-    wanted
-        .limit
-        .filter(|limit| *limit != last)
-        .map(|limit| diagnose::wrong_limit(limit, last))
+
+    let last = ranks.iter().map(|rank| rank.place).max()? as u64;
+    let limit = wanted.limit?;
+    (limit != last).then(|| diagnose::wrong_limit(limit, last))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The kind and the slice, where the lab has sessions with a gap of 5, from 0 to 25.
+    fn guess(seen: &[(i64, i64)]) -> (WindowKind, i64) {
+        let wanted = WindowShape {
+            kind: WindowKind::Session,
+            slice: 5,
+            size: 5,
+            offset: 0,
+        };
+        let seen = seen
+            .iter()
+            .map(|&(start, end)| Bounds { start, end })
+            .collect_vec();
+
+        let shape = guess_window(wanted, &[Bounds { start: 0, end: 25 }], &seen).unwrap();
+        (shape.kind, shape.slice)
+    }
+
+    #[test]
+    fn each_kind_of_window_is_known_by_its_bounds() {
+        assert_eq!(guess(&[(0, 10), (20, 30)]), (WindowKind::Tumble, 10));
+        assert_eq!(guess(&[(0, 10), (5, 15)]), (WindowKind::Hop, 5));
+        assert_eq!(guess(&[(0, 5), (0, 10)]), (WindowKind::Cumulate, 5));
+        assert_eq!(guess(&[(0, 4), (11, 23)]), (WindowKind::Session, 3));
+    }
 }

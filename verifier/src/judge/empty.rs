@@ -23,7 +23,8 @@ const SHOWN: usize = 8;
 
 /// `changes` is how many rows Flink printed, which then cancel out. None if no table has a row.
 pub(super) fn explain_empty(output: &Output, changes: usize) -> Option<Finding> {
-    let (mut tables, mut queries) = (Vec::new(), vec![output.query.tokens()]);
+    let mut tables = Vec::new();
+    let mut queries = vec![output.query.tokens()];
     for relation in &output.reads {
         match relation {
             Relation::Table(table) => tables.push(&**table),

@@ -6,7 +6,8 @@ use lab::program::Output;
 use oracle::{Answer, Query, Updates, Value};
 
 use super::empty::explain_empty;
-use super::{Judge, JudgedTable, wrong_rows};
+use super::findings::wrong_rows;
+use super::state::{Judge, JudgedTable};
 use crate::case::Prediction;
 use crate::compare::{Comparison, compare, hides_text, unmatched, with_rows};
 use crate::pin::{self, Agreement};
@@ -54,12 +55,16 @@ impl Judge<'_> {
                     .query
                     .as_ref()
                     .is_some_and(|query| query.updates() == Updates::Surely);
-            if let Some(connector) = sink.append_only_connector.as_ref().filter(|_| updates) {
+            if updates && let Some(connector) = &sink.append_only_connector {
                 let message = format!(
                     "this query updates its rows, and the `{connector}` sink `{}` takes only new ones",
                     sink.name
                 );
-                return Err(Finding::error(Code::SinkRefusesUpdates, message).at(&output.span).help("aggregate by window_start and window_end, or give the sink a primary key and an upsert connector"));
+                let finding = Finding::error(Code::SinkRefusesUpdates, message).at(&output.span);
+                return Err(finding.help(
+                    "aggregate by window_start and window_end, \
+                     or give the sink a primary key and an upsert connector",
+                ));
             }
             if !sink.primary_key.is_empty() {
                 let last = seen.last_of_each_key(&sink.primary_key);
@@ -135,27 +140,7 @@ impl Judge<'_> {
         self.judged.result.warn(answer.findings.iter().cloned());
         let what = format!("Flink's rows for `{}` are wrong", output.name);
         let difference = match compare(answer, seen) {
-            Comparison::Same if query.is_ordered() => {
-                let misplaced = seen
-                    .rows
-                    .iter()
-                    .tuple_windows()
-                    .position(|(a, b)| query.compare(&a, &b).is_gt());
-                let Some(line) = misplaced.map(|row| seen.lines[row + 1]) else {
-                    return Ok(None);
-                };
-                if seen.fidelity == Fidelity::Hiding {
-                    let message = "this row is out of order, unless its text starts with spaces that this output cannot show";
-                    self.reject(
-                        Verdict::Unverified,
-                        Finding::warning(Code::Ambiguous, message).at_line(&saved.path, line),
-                    );
-                    return Ok(None);
-                }
-                return Err(Finding::error(Code::WrongRows, "this row is out of order")
-                    .at_line(&saved.path, line));
-            }
-            Comparison::Same => return Ok(None),
+            Comparison::Same => return self.order(query, seen, saved).map(|()| None),
             Comparison::Undecided(difference) => {
                 let message = "Flink may rightly give too many results here to list, and its rows are none of those tried";
                 return Ok(Some(
@@ -166,30 +151,55 @@ impl Judge<'_> {
             }
             Comparison::Differs(difference) => difference,
         };
-        let unverified = match saved.provenance {
-            None if is_only_elided(answer, seen) => Some(Finding::warning(Code::Elided, "sql-client cut long values short with `...`").help("`flink-lab run-all` cuts nothing; by hand, raise 'table.display.max-column-width'")),
-            _ => None,
-        };
+
         let finding = wrong_rows(&difference, query, seen, &what).at(&output.span);
+        if saved.provenance.is_none() && is_only_elided(answer, seen) {
+            let message = "sql-client cut long values short with `...`";
+            let help = "`flink-lab run-all` cuts nothing; \
+                        by hand, raise 'table.display.max-column-width'";
+            let elided = Finding::warning(Code::Elided, message).help(help);
+            self.reject(Verdict::Unverified, elided.at(&output.span));
+            return Ok(None);
+        }
+
         let times = difference.times(&seen.fields);
-        if let Some(bug) = query
-            .known_bugs()
-            .iter()
-            .find(|bug| unverified.is_none() && bug.can_explain(&times))
-        {
+        let bugs = query.known_bugs();
+        if let Some(bug) = bugs.iter().find(|bug| bug.can_explain(&times)) {
             return Err(bug.finding(&finding.message).details(finding.details));
         }
-        let unknown_zone = Finding::warning(
-            Code::UnknownZone,
-            "the rows are not those of UTC, and nothing says in which time zone they were made",
-        )
-        .help("SET 'table.local-time-zone' in the script");
-        let unverified = unverified.or(query.assumes_utc().then_some(unknown_zone));
-        self.reject(
-            Verdict::Unverified,
-            unverified.ok_or(finding)?.at(&output.span),
-        );
+        if !query.assumes_utc() {
+            return Err(finding);
+        }
+
+        let message =
+            "the rows are not those of UTC, and nothing says in which time zone they were made";
+        let unknown_zone = Finding::warning(Code::UnknownZone, message)
+            .help("SET 'table.local-time-zone' in the script");
+        self.reject(Verdict::Unverified, unknown_zone.at(&output.span));
         Ok(None)
+    }
+
+    /// Whether the right rows also come in the order that the query asks for.
+    fn order(&mut self, query: &Query, seen: &Seen, saved: &Saved) -> Result<(), Finding> {
+        if !query.is_ordered() {
+            return Ok(());
+        }
+
+        let mut pairs = seen.rows.iter().tuple_windows();
+        let Some(row) = pairs.position(|(a, b)| query.compare(&a, &b).is_gt()) else {
+            return Ok(());
+        };
+        let line = seen.lines[row + 1];
+        if seen.fidelity != Fidelity::Hiding {
+            let finding = Finding::error(Code::WrongRows, "this row is out of order");
+            return Err(finding.at_line(&saved.path, line));
+        }
+
+        let message = "this row is out of order, \
+                       unless its text starts with spaces that this output cannot show";
+        let finding = Finding::warning(Code::Ambiguous, message).at_line(&saved.path, line);
+        self.reject(Verdict::Unverified, finding);
+        Ok(())
     }
 
     /// Where rows share a key, their order decides what the sink keeps.
@@ -200,7 +210,11 @@ impl Judge<'_> {
         all: &Seen,
         last: &Seen,
     ) -> Option<Finding> {
-        let count = Some(all.rows.len() - last.rows.len()).filter(|count| *count > 0)?;
+        let count = all.rows.len() - last.rows.len();
+        if count == 0 {
+            return None;
+        }
+
         let message = format!(
             "the sink loses {} to a later row with the same primary key",
             counted(count, "row")
@@ -208,6 +222,7 @@ impl Judge<'_> {
         self.judged
             .result
             .warn([Finding::warning(Code::Overwritten, message).at(&output.span)]);
+
         let expected = Seen::of_rows(
             &all.fields,
             prediction.answer.as_ref().ok()?.outcomes[0].any_resolution(),
@@ -225,7 +240,9 @@ impl Judge<'_> {
 }
 
 fn read(query: &Query, saved: &SavedTable) -> Result<Seen, Finding> {
-    let (table, fields) = (&saved.table, query.fields());
+    let table = &saved.table;
+    let fields = query.fields();
+
     let names = || fields.iter().map(|field| field.name.as_str());
     if !table.names.is_empty()
         && !table

@@ -9,7 +9,7 @@ use lab::program::Output;
 use oracle::{Rows, Value};
 use sql::{DataType, Field};
 
-use super::pin_path;
+use super::files::pin_path;
 use super::read::{Pin, Reader};
 use super::subject::{Subject, rounded};
 use crate::case::Case;
@@ -50,17 +50,14 @@ pub(crate) fn check(
     };
 
     let format_1 = case.format_1_placeholders();
-    match (!format_1.is_empty()).then(|| checker.compare(&format_1)) {
-        Some(Ok(Agreement::Same(mut remarks))) => {
-            remarks.push(
-                checker.incomplete(
-                    "has `${NAME}` in place of a variable's value, and so fits any value",
-                ),
-            );
-            Ok(Some(Agreement::Same(remarks)))
-        }
-        _ => Err(differs),
+    if !format_1.is_empty()
+        && let Ok(Agreement::Same(mut remarks)) = checker.compare(&format_1)
+    {
+        let what = "has `${NAME}` in place of a variable's value, and so fits any value";
+        remarks.push(checker.incomplete(what));
+        return Ok(Some(Agreement::Same(remarks)));
     }
+    Err(differs)
 }
 
 struct Checker<'a> {
@@ -72,7 +69,8 @@ struct Checker<'a> {
 
 impl Checker<'_> {
     fn compare(&self, placeholders: &Placeholders) -> Result<Agreement, Finding> {
-        let (subject, seen) = (&self.subject, self.subject.seen);
+        let subject = &self.subject;
+        let seen = subject.seen;
         let pin = Reader::read(
             self.path,
             subject,
@@ -91,10 +89,13 @@ impl Checker<'_> {
 
         let difference = self.difference(&pin, &fields);
         if difference.size() > 0 {
-            return match self.may_be_doubles(&difference, &fields) {
-                true => Ok(self.unsure("the rows differ from their pin only past the twelfth digit, and this output does not say whether they are DECIMAL or DOUBLE")),
-                false => Err(self.described(&difference, &fields)),
-            };
+            if self.may_be_doubles(&difference, &fields) {
+                return Ok(self.unsure(
+                    "the rows differ from their pin only past the twelfth digit, \
+                     and this output does not say whether they are DECIMAL or DOUBLE",
+                ));
+            }
+            return Err(self.described(&difference, &fields));
         }
 
         let mut remarks = Vec::new();
@@ -126,7 +127,10 @@ impl Checker<'_> {
                 .flatten()
                 .any(|value| is_hidden_value(&value))
         {
-            return Ok(self.unsure("these rows have spaces before a text, or the text `<NULL>`, which this output cannot show"));
+            return Ok(self.unsure(
+                "these rows have spaces before a text, or the text `<NULL>`, \
+                 which this output cannot show",
+            ));
         }
 
         let message =
@@ -141,28 +145,28 @@ impl Checker<'_> {
 
     /// In `fields`, which are the pinned columns, perhaps with the order after them.
     fn difference(&self, pin: &Pin, fields: &[Field]) -> Difference {
-        let (subject, seen) = (&self.subject, self.subject.seen);
+        let subject = &self.subject;
+        let seen = subject.seen;
         let is_padded = seen.fidelity != Fidelity::Exact;
 
-        let (mut pinned, mut present) = (Rows::new(fields.len()), Rows::new(fields.len()));
+        let mut pinned = Rows::new(fields.len());
         for row in 0..pin.rows.len() {
             let values =
                 (0..fields.len()).map(|column| rounded(pin.rows.cell(row, column).into_owned()));
             pinned.push(values.map(|value| if is_padded { shown_value(value) } else { value }));
         }
+
+        let mut present = Rows::new(fields.len());
         for row in 0..seen.rows.len() {
             let values = subject
                 .columns
                 .iter()
                 .map(|column| rounded(seen.rows.cell(row, *column).into_owned()));
-            present.push(
-                values.chain(
-                    subject
-                        .places
-                        .as_ref()
-                        .map(|places| Value::Int(places[row])),
-                ),
-            );
+            let place = subject
+                .places
+                .as_ref()
+                .map(|places| Value::Int(places[row]));
+            present.push(values.chain(place));
         }
 
         let (missing, extra) = unmatched(&pinned, &present);

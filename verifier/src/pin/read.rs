@@ -34,14 +34,13 @@ impl<'a> Reader<'a> {
         ignored: &'a [String],
         placeholders: &'a Placeholders,
     ) -> Result<Pin, Finding> {
-        let (dates, marks) = (Habit::new(None), Habit::new(None));
         let mut reader = Self {
             path,
             subject,
             ignored,
             placeholders,
-            dates,
-            marks,
+            dates: Habit::new(None),
+            marks: Habit::new(None),
         };
 
         let pin = reader.read_once()?;
@@ -58,7 +57,8 @@ impl<'a> Reader<'a> {
         let mut sheet = Sheet::open(self.path, &fields, fields.is_empty().then_some(true))?;
         let columns = self.find_columns(&sheet, &fields)?;
 
-        let (mut rows, mut record) = (Rows::new(columns.len()), Record::default());
+        let mut rows = Rows::new(columns.len());
+        let mut record = Record::default();
         let mut row = Vec::new();
         while sheet.next(&mut record)? {
             for (place, field) in &columns {
@@ -179,10 +179,10 @@ impl<'a> Reader<'a> {
     ) -> Result<Option<Value>, Finding> {
         // Between commas, a number that reads as it stands can mean nothing else.
         let plain = exactly(text, data_type);
-        let Some(reading) = (plain.is_none() || delimiter != b',')
-            .then(|| sheet::read_number(text))
-            .flatten()
-        else {
+        if plain.is_some() && delimiter == b',' {
+            return Ok(plain);
+        }
+        let Some(reading) = sheet::read_number(text) else {
             return Ok(plain);
         };
 
@@ -217,16 +217,23 @@ impl<'a> Reader<'a> {
             );
         }
 
-        let Some(reading) = sheet::read_moment(text).filter(|_| *data_type != DataType::Boolean)
-        else {
+        if *data_type == DataType::Boolean {
+            return Ok(None);
+        }
+        let Some(reading) = sheet::read_moment(text) else {
             return Ok(None);
         };
         let moment = self.dates.choose(reading, None).ok_or_else(|| {
             ambiguous(text, "its day or its month may come first").help("write it as 2026-03-14")
         })?;
 
-        let value = Value::parse(&moment.local.to_string(), &DataType::Timestamp(0));
-        Ok(value.filter(|_| moment.offset.unwrap_or(0) == 0))
+        if moment.offset.unwrap_or(0) != 0 {
+            return Ok(None);
+        }
+        Ok(Value::parse(
+            &moment.local.to_string(),
+            &DataType::Timestamp(0),
+        ))
     }
 }
 
@@ -243,4 +250,15 @@ fn exactly(number: &str, data_type: &DataType) -> Option<Value> {
 
 fn ambiguous(text: &str, why: &str) -> Finding {
     Finding::bad_input(Code::BadData, format!("{text:?} is ambiguous: {why}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_float_with_more_digits_than_it_keeps_is_no_float() {
+        assert!(exactly("0.1", &DataType::Float).is_some());
+        assert!(exactly("0.10000000001", &DataType::Float).is_none());
+    }
 }

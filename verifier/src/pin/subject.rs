@@ -8,7 +8,7 @@ use sql::{DataType, Field, SortKey};
 use crate::case::Case;
 use crate::seen::Seen;
 
-pub(super) struct Subject<'a> {
+pub(crate) struct Subject<'a> {
     pub seen: &'a Seen,
     /// The columns of `seen` that are pinned.
     pub columns: Vec<usize>,
@@ -96,5 +96,22 @@ pub(super) fn rounded(value: Value) -> Value {
             .parse()
             .map_or(value, Value::Double),
         _ => value,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rows_share_a_place_if_their_keys_agree_to_twelve_digits() {
+        let rows = [0.3, 0.1 + 0.2, 0.4].map(|number| vec![Value::Double(number)]);
+        let seen = Seen::of_rows(&[Field::new("x", DataType::Double)], rows.into_iter());
+
+        assert_eq!(places(&seen, &[SortKey::Column(0)]), [1, 1, 2]);
+        assert_eq!(
+            places(&seen, &[SortKey::Column(0), SortKey::Hidden]),
+            [1, 2, 3]
+        );
     }
 }

@@ -8,16 +8,23 @@ use common::finding::Finding;
 use common::secrets::Secrets;
 use common::tableau::NULL;
 use itertools::Itertools;
-use lab::sheet;
+use lab::sheet::{self, Cell, csv_text};
 use oracle::Value;
 use rayon::prelude::*;
 use sql::{DataType, Field};
 
 use super::subject::Subject;
 
-pub(super) fn write(path: &Path, subject: &Subject, secrets: &Secrets) -> Result<(), Finding> {
-    let (seen, fields) = (subject.seen, subject.fields());
-    let places = subject.places.as_ref().filter(|_| subject.has_order());
+pub(crate) fn write(path: &Path, subject: &Subject, secrets: &Secrets) -> Result<(), Finding> {
+    let _phase = tracing::info_span!("writing", file = %path.display());
+    let seen = subject.seen;
+    let fields = subject.fields();
+
+    let places = if subject.has_order() {
+        subject.places.as_ref()
+    } else {
+        None
+    };
     let place = |row: usize| places.map(|places| places[row]);
     let values = |row: usize| {
         subject
@@ -34,41 +41,43 @@ pub(super) fn write(path: &Path, subject: &Subject, secrets: &Secrets) -> Result
     });
 
     let order = places.map(|_| subject.order_field());
-    let name = |field: &Field| sheet::write_cell(&secrets.hide(&field.name)).into_owned();
-    let header = fields.iter().chain(&order).map(name).join(",");
+    let name = |field: &Field| Cell::guarded(secrets.hide(&field.name).into_owned());
+    let header = csv_text([fields.iter().chain(&order).map(name)]);
     let line = |row: &usize| {
         let cells = values(*row)
             .zip(&fields)
             .map(|(value, field)| cell(&value, field, secrets));
-        cells
-            .chain(place(*row).map(|place| place.to_string()))
-            .join(",")
-            + "\n"
+        cells.chain(place(*row).map(|place| Cell::new(place.to_string())))
     };
 
     files::write_atomically(path, |out| {
-        writeln!(out, "{header}")?;
-        rows.chunks(1 << 16).try_for_each(|chunk| {
-            out.write_all(chunk.par_iter().map(line).collect::<String>().as_bytes())
-        })
+        out.write_all(header.as_bytes())?;
+        for batch in rows.chunks(1 << 16) {
+            let chunks = batch.par_chunks(1 << 10);
+            let text: String = chunks
+                .map(|chunk| csv_text(chunk.iter().map(line)))
+                .collect();
+            out.write_all(text.as_bytes())?;
+        }
+        Ok(())
     })
 }
 
-fn cell(value: &Value, field: &Field, secrets: &Secrets) -> String {
+fn cell(value: &Value, field: &Field, secrets: &Secrets) -> Cell<'static> {
     if value.is_null() {
-        return NULL.to_owned();
+        return Cell::new(NULL);
     }
 
     let text = value.print(&field.data_type);
     if !field.data_type.is_text() {
-        return sheet::write_cell(&text).into_owned();
+        return Cell::guarded(text);
     }
 
-    let text = secrets.hide(&text);
+    let text = secrets.hide(&text).into_owned();
     if looks_like_another_value(&text) || text == field.name {
-        sheet::write_quoted_cell(&text)
+        Cell::guarded(text).quoted()
     } else {
-        sheet::write_cell(&text).into_owned()
+        Cell::guarded(text)
     }
 }
 
@@ -93,4 +102,33 @@ fn is_respelled_time(text: &str) -> bool {
             .iter()
             .all(|data_type| Value::parse(text, data_type).is_none())
         && (sheet::read_moment(text).is_some() || sheet::read_time(text).is_some())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_text_is_quoted_if_it_could_be_read_as_anything_else() {
+        let field = Field::new("shop", DataType::STRING);
+        let texts = [
+            "north",
+            "shop",
+            "7",
+            NULL,
+            "3/14/2026",
+            "2026-03-14",
+            "=1+1",
+        ]
+        .map(Value::text);
+        let cells = texts
+            .iter()
+            .chain([&Value::Null])
+            .map(|value| cell(value, &field, &Secrets::default()));
+
+        assert_eq!(
+            csv_text([cells]).trim_end(),
+            r#"north,"shop","7","<NULL>","3/14/2026",2026-03-14,"'=1+1",<NULL>"#
+        );
+    }
 }

@@ -3,7 +3,8 @@
 use itertools::Itertools;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use super::{printable, terminal};
+use super::terminal;
+use super::text::printable;
 use crate::verdict::{Results, StepResult, Verdict};
 
 pub fn document(lab: &str, all: &[Results]) -> String {
@@ -11,11 +12,7 @@ pub fn document(lab: &str, all: &[Results]) -> String {
     for results in all {
         let name = printable(results.submission.as_deref().unwrap_or(lab));
         let mut suite = TestSuite::new(name.as_str());
-        let has_error = results
-            .findings
-            .iter()
-            .any(|finding| finding.severity == common::finding::Severity::Error);
-        let own = has_error.then(|| StepResult {
+        let own = results.has_own_error().then(|| StepResult {
             verdict: Verdict::Fail,
             findings: results.findings.clone(),
             ..StepResult::new("lab")
@@ -46,6 +43,7 @@ fn test_case(step: &StepResult, suite: &str) -> TestCase {
             .set_message(printable(&first.message))
             .set_description(text.as_str());
     }
+
     let mut case = TestCase::new(printable(&step.name), status);
     case.set_classname(suite);
     if step.verdict.is_good() && !text.is_empty() {

@@ -2,22 +2,9 @@
 
 pub mod class;
 pub mod github;
-pub mod html;
-pub mod junit;
+pub(crate) mod html;
+pub(crate) mod junit;
 pub mod terminal;
+mod text;
 
-/// Shows control characters as escapes, so that a user's text cannot steer a terminal.
-pub fn printable(text: &str) -> String {
-    let shown = |c: char| {
-        if c.is_control() && c != '\t' {
-            c.escape_default().to_string()
-        } else {
-            c.to_string()
-        }
-    };
-    if text.contains(char::is_control) {
-        text.chars().map(shown).collect()
-    } else {
-        text.to_owned()
-    }
-}
+pub use text::printable;

@@ -1,13 +1,11 @@
 //! Results as a compiler shows them.
 
-use std::fmt::Write;
-
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 use common::finding::{Finding, Severity, counted};
 use itertools::Itertools;
 
-use super::printable;
+use super::text::printable;
 use crate::verdict::{Results, StepResult, Verdict};
 
 pub fn finding(finding: &Finding) -> String {
@@ -29,8 +27,10 @@ fn render(finding: &Finding, renderer: &Renderer) -> String {
             .primary_title(printable(&finding.message))
             .id(finding.code.name()),
     );
+
     if let Some(location) = &finding.location {
-        let (path, line) = (printable(&location.file), location.line as usize);
+        let path = printable(&location.file);
+        let line = location.line as usize;
         group = match &location.excerpt {
             Some(excerpt) => group.element(
                 Snippet::source(&excerpt.lines)
@@ -41,23 +41,19 @@ fn render(finding: &Finding, renderer: &Renderer) -> String {
             None => group.element(Origin::path(path).line(line)),
         };
     }
+
     if !finding.details.is_empty() {
-        group = group.element(
-            Level::NOTE.no_name().message(
-                finding
-                    .details
-                    .iter()
-                    .map(|line| printable(line))
-                    .join("\n"),
-            ),
-        );
-    }
-    renderer.render(&[group.elements(
-        finding
-            .help
+        let details = finding
+            .details
             .iter()
-            .map(|help| Level::HELP.message(help.lines().map(printable).join("\n"))),
-    )])
+            .map(|line| printable(line))
+            .join("\n");
+        group = group.element(Level::NOTE.no_name().message(details));
+    }
+    if let Some(help) = &finding.help {
+        group = group.element(Level::HELP.message(help.lines().map(printable).join("\n")));
+    }
+    renderer.render(&[group])
 }
 
 pub(super) fn style(verdict: Verdict) -> Style {
@@ -81,57 +77,39 @@ pub fn findings(results: &Results) -> String {
 }
 
 pub fn results(results: &Results) -> String {
+    let widths = results.entries().map(|step| step.name.chars().count());
+    let width = widths.max().unwrap_or(0).min(60);
+
     let mut text = findings(results);
-    let width = results
-        .entries()
-        .map(|step| step.name.chars().count())
-        .max()
-        .unwrap_or(0)
-        .min(60);
-    let mut line = |step: &StepResult, kind: Option<String>| {
-        let codes = step
-            .findings
-            .iter()
-            .filter(|finding| finding.severity > Severity::Note)
-            .map(|finding| finding.code.to_string())
-            .unique();
-        let (style, remarks) = (
-            style(step.verdict),
-            kind.into_iter().chain(codes).join(", "),
-        );
-        let _ = writeln!(
-            text,
-            "{}",
-            format!(
-                "{style}{:>10}{style:#}  {:<width$}  {remarks}",
-                step.verdict.name(),
-                printable(&step.name)
-            )
-            .trim_end()
-        );
-    };
-    results
-        .steps
-        .iter()
-        .for_each(|step| line(step, step.rows.map(|rows| counted(rows, "row"))));
-    results
-        .checks
-        .iter()
-        .for_each(|check| line(check, Some("check".into())));
-    let _ = writeln!(text, "\n{}", summary(results));
+    for step in &results.steps {
+        text += &verdict_line(step, width, step.rows.map(|rows| counted(rows, "row")));
+    }
+    for check in &results.checks {
+        text += &verdict_line(check, width, Some("check".into()));
+    }
+
+    text += &format!("\n{}\n", summary(results));
     if let Some(report) = &results.report {
-        let _ = writeln!(
-            text,
-            "report.json: {}",
-            printable(
-                &report
-                    .iter()
-                    .map(|(key, value)| format!("{key} = {value}"))
-                    .join(", ")
-            )
-        );
+        let mut entries = report.iter().map(|(key, value)| format!("{key} = {value}"));
+        text += &format!("report.json: {}\n", printable(&entries.join(", ")));
     }
     text
+}
+
+/// `width` is the room for the name, and `remark` comes before the codes of the findings.
+fn verdict_line(step: &StepResult, width: usize, remark: Option<String>) -> String {
+    let problems = step
+        .findings
+        .iter()
+        .filter(|finding| finding.severity > Severity::Note);
+    let codes = problems.map(|finding| finding.code.to_string()).unique();
+    let remarks = remark.into_iter().chain(codes).join(", ");
+
+    let style = style(step.verdict);
+    let verdict = step.verdict.name();
+    let name = printable(&step.name);
+    let line = format!("{style}{verdict:>10}{style:#}  {name:<width$}  {remarks}");
+    format!("{}\n", line.trim_end())
 }
 
 pub fn summary(results: &Results) -> String {

@@ -10,7 +10,7 @@ use oracle::{Rows, Value};
 use rayon::prelude::*;
 use sql::{DataType, Field};
 
-use super::{Fidelity, Seen, read_cell};
+use super::rows::{Fidelity, Seen, read_cell};
 
 const CHUNK_ROWS: usize = 1 << 14;
 
@@ -30,7 +30,8 @@ impl SavedTable<'_> {
 
         let exact = self.facts.filter(|facts| !facts.exact_cells.is_empty());
         let read = |(number, chunk): (usize, &[common::tableau::Row<'_>])| {
-            let (mut rows, mut cells) = (Rows::new(fields.len()), Vec::new());
+            let mut rows = Rows::new(fields.len());
+            let mut cells = Vec::new();
             for (index, row) in (number * CHUNK_ROWS..).zip(chunk) {
                 table.split(row, &mut cells);
                 rows.push(columns.iter().zip(fields).map(|(column, field)| {
@@ -52,7 +53,9 @@ impl SavedTable<'_> {
             .enumerate()
             .map(read)
             .collect();
-        chunks.into_iter().for_each(|chunk| rows.append(chunk));
+        for chunk in chunks {
+            rows.append(chunk);
+        }
 
         let seen = Seen {
             fields: fields.to_vec(),
@@ -105,7 +108,8 @@ impl SavedTable<'_> {
 
     /// An edit of the table must not go unnoticed behind what is noted of it.
     fn check_exact_cells(&self) -> Result<(), Finding> {
-        let (Some(facts), table) = (self.facts, &self.table) else {
+        let table = &self.table;
+        let Some(facts) = self.facts else {
             return Ok(());
         };
         let altered = |line| {
@@ -207,7 +211,68 @@ fn printed_type(spelled: &str) -> DataType {
 
 #[cfg(test)]
 mod tests {
+    use common::tableau::{Entry, Layout, Mode, read_transcript};
+
     use super::*;
+
+    /// A streaming table of one column, in which each of `rows` is an op and a cell.
+    fn read(rows: &[(Op, &str)]) -> Result<Seen, Finding> {
+        let layout = Layout::new(Mode::Streaming, vec!["wide column".into()]);
+        let mut text = Vec::new();
+        layout.write_header(&mut text, rows.len() as u64).unwrap();
+        for (op, cell) in rows {
+            layout.write_row(&mut text, *op, [cell]).unwrap();
+        }
+        layout.write_trailer(&mut text, rows.len() as u64).unwrap();
+
+        let text = String::from_utf8(text).unwrap();
+        let Some(Entry::Table(table)) = read_transcript(&text).pop() else {
+            panic!("no table in {text}");
+        };
+        SavedTable {
+            table,
+            facts: None,
+            path: "q.out".as_ref(),
+            placeholders: &Placeholders::default(),
+        }
+        .read_all()
+    }
+
+    #[test]
+    fn a_changelog_is_folded_into_its_final_rows() {
+        let seen = read(&[
+            (Op::Insert, "1"),
+            (Op::UpdateBefore, "1"),
+            (Op::UpdateAfter, "2"),
+        ])
+        .unwrap();
+
+        assert_eq!(seen.rows.iter().collect::<Vec<_>>(), [[Value::Int(2)]]);
+        assert_eq!((seen.lines, seen.first_update), (vec![6], Some(5)));
+    }
+
+    #[test]
+    fn a_row_that_is_not_there_cannot_be_taken_back() {
+        let finding = read(&[(Op::Insert, "1"), (Op::Delete, "2")]).unwrap_err();
+
+        assert_eq!(
+            (finding.code, finding.location.unwrap().line),
+            (Code::WrongRows, 5)
+        );
+    }
+
+    #[test]
+    fn a_guessed_type_prints_every_cell_as_it_stands() {
+        let guess = |cells: [&str; 2]| {
+            let seen = read(&cells.map(|cell| (Op::Insert, cell))).unwrap();
+            seen.fields[0].data_type.clone()
+        };
+
+        assert_eq!(guess(["7", NULL]), DataType::BigInt);
+        assert_eq!(guess(["1.50", "2.25"]), DataType::Decimal(38, 2));
+        assert_eq!(guess(["1.5", "2.25"]), DataType::Double);
+        assert_eq!(guess(["7", "007"]), DataType::STRING);
+    }
 
     #[test]
     fn flinks_spellings_give_the_type_that_is_printed() {

@@ -7,16 +7,13 @@ use itertools::Itertools;
 use lab::program::Output;
 use lab::project::Inputs;
 
-use super::check::{Agreement, check};
-use super::pin_path;
-use super::subject::Subject;
-use super::write::write;
 use crate::case::Case;
 use crate::judge::{Judged, JudgedTable};
+use crate::pin::{Agreement, Subject, check, pin_path, write};
 use crate::seen::Fidelity;
 use crate::verdict::{StepResult, Verdict};
 
-pub struct Blessing<'a> {
+pub(crate) struct Blessing<'a> {
     /// Where the pins go.
     pub folder: &'a Path,
     pub inputs: &'a Inputs,
