@@ -21,6 +21,7 @@ mod explain;
 mod fixtures;
 mod flink;
 mod grade;
+mod logs;
 mod manual;
 mod outputs;
 mod pins;

@@ -4,6 +4,7 @@ mod cluster;
 mod docker;
 mod embedded;
 mod hunt;
+mod logs;
 mod pins;
 #[cfg(target_os = "linux")]
 mod processes;
