@@ -1,54 +1,28 @@
 //! Works out what Flink must print, from the SQL and the source rows alone.
 //!
-//! [`Query::bind`] parses and plans a query, and [`evaluate`] streams its sources through the
-//! plan. The oracle never sees Flink's output.
+//! A query goes through `bind`, `logical`, `physical` and `operators`, in that order.
+//! [`Query::bind`] shows the first three steps and [`evaluate`] the last. The oracle never sees
+//! Flink's output.
 
-mod aggregate;
+mod advice;
 mod answer;
-mod batch;
 mod bind;
-mod bugs;
-mod column;
-mod conditions;
-mod decimal;
-mod exec;
-mod expr;
+mod evaluation;
 mod functions;
-mod lint;
-mod origin;
-pub mod outline;
-mod plan;
-mod problem;
-mod query;
-mod source;
-mod trace;
-mod types;
-mod value;
-mod window;
+mod logical;
+mod operators;
+mod physical;
+mod sources;
+mod values;
 
-use std::sync::LazyLock;
-
-pub use answer::{Answer, Candidate, Outcome, Rows, Tie};
-pub use bugs::KnownBug;
+pub use advice::{KnownBug, outline};
+pub use answer::{
+    Answer, Candidate, Fork, Journey, Outcome, Placement, Sources, Tie, Trace, Watch, Way,
+};
 pub use common::time;
-pub use conditions::Conditions;
-pub use exec::{Evaluation, evaluate};
+pub use evaluation::{Evaluation, Query, Relation, evaluate, on_workers};
 pub use functions::function_names;
-pub use origin::SourceLine;
-pub use plan::Updates;
-pub use problem::cannot_judge;
-pub use query::{Query, Relation};
-pub use trace::{Journey, Placement, Sources, Trace, Watch};
-pub use value::{Near, Value};
-pub use window::{Window, WindowKind};
-
-/// Runs `work` on the shared worker threads, whose stacks fit the deepest SQL that is accepted.
-pub fn on_workers<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    static WORKERS: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
-        let pool = rayon::ThreadPoolBuilder::new()
-            .stack_size(256 << 20)
-            .build();
-        pool.expect("the system can start a thread for each core")
-    });
-    WORKERS.install(work)
-}
+pub use logical::Conditions;
+pub use physical::Updates;
+pub use sources::TableRows;
+pub use values::{Near, Rows, SourceLine, Value, Window, WindowKind, cannot_judge};

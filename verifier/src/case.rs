@@ -9,8 +9,6 @@ use lab::project::Step;
 use oracle::{Answer, Conditions, Evaluation, Query};
 use tracing::info_span;
 
-use crate::compare::hides_text;
-
 pub struct Case {
     pub step: Step,
     pub program: Result<Program, Finding>,
@@ -74,9 +72,9 @@ impl Case {
     /// What an engine is to run, once the case has been predicted.
     pub fn job(&self) -> Option<Job> {
         let is_told_by_table = |prediction: &Prediction| {
-            prediction.known().is_ok_and(|(query, answer)| {
-                answer.is_complete && !hides_text(answer, query.fields())
-            })
+            prediction
+                .known()
+                .is_ok_and(|(_, answer)| answer.is_complete && !answer.hides_text())
         };
         let needs_exact_cells = !self.predictions.iter().all(is_told_by_table);
         Some(Job {

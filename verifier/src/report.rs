@@ -61,7 +61,7 @@ pub(crate) fn evaluate(
     let answer = oracle::evaluate(&[&query], &Evaluation::default()).swap_remove(0)?;
 
     match (&answer.outcomes[..], query.fields()) {
-        ([only], [field]) if only.ties.is_empty() && only.rows.len() <= 1 => Ok(Scalar {
+        ([only], [field]) if only.is_certain() && only.rows.len() <= 1 => Ok(Scalar {
             value: only.rows.iter().flatten().next().unwrap_or_default(),
             data_type: field.data_type.clone(),
         }),

@@ -5,13 +5,10 @@ use sql::DataType;
 use sqlparser::ast::{self, FunctionArg, FunctionArgExpr, FunctionArguments};
 
 use super::Binder;
-use super::scalar::{Context, Ranking, case};
+use super::scalar::{Context, PendingRank, case};
 use super::syntax::name_parts;
-use crate::aggregate::{AggregateCall, Aggregator};
-use crate::expr::{Expr, Kind, Pending};
-use crate::functions::call;
-use crate::problem::{Result, invalid, unsupported};
-use crate::value::Value;
+use crate::functions::{AggregateCall, Aggregator, Expr, Kind, Pending, call};
+use crate::values::{Result, Value, invalid, unsupported};
 
 const SPREADS: [&str; 6] = [
     "VAR_POP",
@@ -138,7 +135,8 @@ impl Binder<'_> {
                 span,
             )),
             ("COALESCE", 1..) | ("IFNULL", 2) => {
-                let data_type = Expr::unify(arguments.iter_mut(), crate::types::common, span)?;
+                let data_type =
+                    Expr::unify(arguments.iter_mut(), crate::values::types::common, span)?;
                 Ok(Expr::new(Kind::Coalesce, arguments, data_type, span))
             }
             ("IF", 3) => case(arguments, span),
@@ -166,7 +164,7 @@ impl Binder<'_> {
             .order_by
             .iter()
             .map(|key| self.sort_key(key, self.expr(&key.expr, context)?));
-        let ranking = Ranking {
+        let ranking = PendingRank {
             partition,
             order: order.collect::<Result<_>>()?,
             span: span.clone(),

@@ -8,13 +8,12 @@ use sqlparser::ast::{self, JoinConstraint, JoinOperator, TableFactor};
 use super::Binder;
 use super::scope::{Entry, Scope};
 use super::syntax::{name_parts, plain_call};
-use crate::answer::Rows;
-use crate::expr::{Expr, Kind};
 use crate::functions;
-use crate::plan::{JoinKind, Node, Plan, Updates};
-use crate::problem::{Result, unsupported};
+use crate::functions::{Expr, Kind};
+use crate::logical::{JoinKind, LogicalPlan, Slot};
+use crate::values::{Result, Rows, unsupported};
 
-pub(super) type Input = (Arc<Plan>, Scope);
+pub(super) type Input = (Arc<LogicalPlan>, Scope);
 
 impl Binder<'_> {
     pub(super) fn from(&self, tables: &[ast::TableWithJoins]) -> Result<Input> {
@@ -22,7 +21,7 @@ impl Binder<'_> {
             let mut one_row = Rows::new(0);
             one_row.push([]);
             return Ok((
-                Plan::new(Node::Values(Arc::new(one_row)), Vec::new(), Updates::Never),
+                LogicalPlan::values(Arc::new(one_row), Vec::new()),
                 Scope::default(),
             ));
         };
@@ -89,7 +88,7 @@ impl Binder<'_> {
                 right_scope.resolve(&[name], span)?,
             ];
             conditions.push(functions::call("=", pair.clone(), span)?);
-            let data_type = Expr::unify(pair.iter_mut(), crate::types::common, span)?;
+            let data_type = Expr::unify(pair.iter_mut(), crate::values::types::common, span)?;
             let expr = match kind {
                 JoinKind::Full => Expr::new(Kind::Coalesce, pair, data_type.clone(), span),
                 _ => pair.swap_remove(usize::from(kind == JoinKind::Right)),
@@ -98,7 +97,7 @@ impl Binder<'_> {
                 .entries
                 .iter_mut()
                 .for_each(|entry| entry.is_hidden |= entry.slot.name == *name);
-            let slot = crate::plan::Slot::plain(name, &data_type);
+            let slot = Slot::new(name, &data_type);
             scope.entries.insert(
                 position,
                 Entry {
@@ -111,7 +110,7 @@ impl Binder<'_> {
             );
         }
         Ok((
-            self.checked(Plan::join(&left, &right, kind, Expr::all(conditions), span))?,
+            self.checked(left.join(&right, kind, Expr::all(conditions), span))?,
             scope,
         ))
     }

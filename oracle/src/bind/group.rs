@@ -10,17 +10,14 @@ use sqlparser::ast::{self, Spanned};
 use super::Binder;
 use super::scope::Scope;
 use super::syntax::{arguments, plain_call};
-use crate::aggregate::AggregateCall;
-use crate::expr::{Expr, Kind, Pending};
 use crate::functions;
-use crate::plan::{Aggregate, Plan, Windowing};
-use crate::problem::{Result, invalid, unsupported};
-use crate::value::Value;
-use crate::window::{Window, WindowKind};
+use crate::functions::{AggregateCall, Expr, Kind, Pending};
+use crate::logical::{Aggregate, LogicalPlan, Windowing};
+use crate::values::{Result, Value, Window, WindowKind, invalid, unsupported};
 
 const MAX_SETS: usize = 4096;
 
-pub(super) struct Grouping {
+pub(super) struct GroupBy {
     keys: Vec<Expr>,
     /// Each set's keys, as indices into `keys`.
     sets: Vec<Vec<usize>>,
@@ -29,7 +26,7 @@ pub(super) struct Grouping {
     span: Span,
 }
 
-impl Grouping {
+impl GroupBy {
     pub fn of_all(span: &Span) -> Self {
         Self {
             keys: Vec::new(),
@@ -55,16 +52,16 @@ impl Binder<'_> {
     pub(super) fn grouping(
         &self,
         clause: &ast::GroupByExpr,
-        plan: &mut Arc<Plan>,
+        plan: &mut Arc<LogicalPlan>,
         scope: &Scope,
-    ) -> Result<Option<Grouping>> {
+    ) -> Result<Option<GroupBy>> {
         let span = self.syntax.clause("GROUP", clause.span());
         let items = match clause {
             ast::GroupByExpr::Expressions(items, _) if items.is_empty() => return Ok(None),
             ast::GroupByExpr::Expressions(items, modifiers) if modifiers.is_empty() => items,
             _ => return Err(unsupported("this GROUP BY", &span)),
         };
-        let mut grouping = Grouping::of_all(&span);
+        let mut grouping = GroupBy::of_all(&span);
         let mut window = None;
         for item in items {
             match plain_call(item)
@@ -96,8 +93,7 @@ impl Binder<'_> {
                 Vec::new()
             };
             let width = plan.width();
-            *plan = Plan::window(Windowing {
-                input: Arc::clone(plan),
+            *plan = plan.window(Windowing {
                 window,
                 time,
                 partition,
@@ -114,7 +110,7 @@ impl Binder<'_> {
     }
 
     /// Each item multiplies the sets so far by its own.
-    fn add_item(&self, grouping: &mut Grouping, item: &ast::Expr, scope: &Scope) -> Result<()> {
+    fn add_item(&self, grouping: &mut GroupBy, item: &ast::Expr, scope: &Scope) -> Result<()> {
         let too_many = || {
             unsupported(
                 format!("over {MAX_SETS} grouping sets"),
@@ -162,12 +158,12 @@ impl Binder<'_> {
     /// Plans the aggregate, and rewrites `users` to read its result.
     pub(super) fn group<'a>(
         &self,
-        mut input: Arc<Plan>,
-        grouping: Grouping,
+        mut input: Arc<LogicalPlan>,
+        grouping: GroupBy,
         calls: Vec<AggregateCall>,
         users: impl Iterator<Item = &'a mut Expr>,
-    ) -> Result<Arc<Plan>> {
-        let Grouping {
+    ) -> Result<Arc<LogicalPlan>> {
+        let GroupBy {
             keys: declared,
             sets,
             span,
@@ -226,12 +222,7 @@ impl Binder<'_> {
         for user in users {
             *user = user.rewrite(&mut replace)?;
         }
-        Ok(Plan::aggregate(Aggregate {
-            input,
-            keys,
-            calls,
-            span,
-        }))
+        Ok(input.aggregate(Aggregate { keys, calls, span }))
     }
 }
 

@@ -1,13 +1,12 @@
 //! Numbers, times and intervals as SQL writes them.
 
 use common::source::Span;
+use common::time::{self, DAY, HOUR, MINUTE, SECOND};
 use sql::DataType;
 use sqlparser::ast;
 
-use crate::expr::Expr;
-use crate::problem::{Result, invalid, unsupported};
-use crate::time::{self, DAY, HOUR, MINUTE, SECOND};
-use crate::value::{self, Value};
+use crate::functions::Expr;
+use crate::values::{self, Result, Value, invalid, unsupported};
 
 pub(super) fn value(value: &ast::Value, span: &Span) -> Result<Expr> {
     match value {
@@ -44,7 +43,7 @@ pub(super) fn number(text: &str, span: &Span) -> Result<Expr> {
         let precision = u8::try_from(whole + fraction.len())
             .ok()
             .filter(|digits| *digits <= 38)?;
-        let digits = value::parse_decimal(text, fraction.len() as u8)?.0?;
+        let digits = values::parse_decimal(text, fraction.len() as u8)?.0?;
         Some((
             Value::exact(digits),
             DataType::Decimal(precision, fraction.len() as u8),
@@ -115,7 +114,7 @@ pub(super) fn interval(interval: &ast::Interval, span: &Span) -> Result<Expr> {
         for (part, (name, length)) in parts.into_iter().zip(units) {
             let amount = match *name {
                 "SECOND" => time::truncate(
-                    value::parse_decimal(part, 9)?
+                    values::parse_decimal(part, 9)?
                         .0?
                         .checked_div(1000)?
                         .try_into()

@@ -21,15 +21,13 @@ use sql::Token;
 use sqlparser::ast::{self, SetExpr, SetOperator, SetQuantifier};
 use syntax::Syntax;
 
-use crate::aggregate::{AggregateCall, Aggregator};
-use crate::answer::Rows;
-use crate::batch::Batch;
-use crate::conditions::Config;
-use crate::expr::{Expr, Scalars};
 use crate::functions;
-use crate::plan::{Aggregate, Direction, Node, Plan, Rank, Role, Slot, SortKey, Updates};
-use crate::problem::{Result, invalid, unsupported};
-use crate::types;
+use crate::functions::{AggregateCall, Aggregator, Expr, Scalars};
+use crate::logical::{
+    Aggregate, Config, Direction, LogicalPlan, Projection, Rank, Slot, SortKey, normalize,
+};
+use crate::sources::StorageKind;
+use crate::values::{Batch, Result, Rows, invalid, types, unsupported};
 
 /// The deepest that expressions, subqueries and views may nest, all counted together.
 const MAX_DEPTH: usize = 1000;
@@ -38,39 +36,67 @@ const MAX_OPERATORS: usize = 2000;
 
 /// A plan, and the order that its rows must have.
 pub(crate) struct Bound {
-    pub plan: Arc<Plan>,
-    /// The keys of an outermost `ORDER BY`, by output column. None for one that is no output.
-    pub order: Vec<(Option<usize>, Direction, Span)>,
+    pub plan: Arc<LogicalPlan>,
+    /// The keys of an outermost `ORDER BY`.
+    pub order: Vec<ResultOrder>,
 }
 
+pub(crate) struct ResultOrder {
+    /// None if the result does not show the key.
+    pub column: Option<usize>,
+    pub direction: Direction,
+    pub span: Span,
+}
+
+/// A query that gives one value.
+#[derive(Debug)]
+pub(crate) struct ScalarSubquery {
+    pub plan: Arc<LogicalPlan>,
+    pub span: Span,
+}
+
+/// What the names in a query can mean, and the settings that it runs under.
+pub(crate) struct Surroundings<'a> {
+    pub catalog: &'a Catalog,
+    pub namespace: &'a Namespace,
+    /// Tables that are in no catalog.
+    pub tables: Vec<(String, Arc<LogicalPlan>)>,
+    pub storage: StorageKind,
+    pub config: &'a Config,
+}
+
+/// Also gives the scalar subqueries, by the numbers that expressions know them by.
 pub(crate) fn bind(
     query: &[Token],
-    catalog: &Catalog,
-    namespace: &Namespace,
-    tables: Vec<(String, Arc<Plan>)>,
-    config: &Config,
-) -> Result<Bound> {
+    surroundings: Surroundings,
+) -> Result<(Bound, Vec<ScalarSubquery>)> {
     let shared = Shared {
-        catalog,
-        config,
+        catalog: surroundings.catalog,
+        config: surroundings.config,
+        storage: surroundings.storage,
         depth: Cell::new(0),
         relations: RefCell::default(),
+        subqueries: RefCell::default(),
     };
     let binder = Binder {
         shared: &shared,
-        namespace,
+        namespace: surroundings.namespace,
         syntax: Syntax(query),
-        named: tables,
+        named: surroundings.tables,
     };
-    binder.query(&*binder.syntax.query()?)
+
+    let bound = binder.query(&*binder.syntax.query()?)?;
+    Ok((bound, shared.subqueries.take()))
 }
 
 struct Shared<'a> {
     catalog: &'a Catalog,
     config: &'a Config,
+    storage: StorageKind,
     depth: Cell<usize>,
     /// Tables and views by their address, so that each is bound once.
-    relations: RefCell<Vec<(usize, Arc<Plan>)>>,
+    relations: RefCell<Vec<(usize, Arc<LogicalPlan>)>>,
+    subqueries: RefCell<Vec<ScalarSubquery>>,
 }
 
 #[derive(Clone)]
@@ -79,7 +105,7 @@ struct Binder<'a> {
     namespace: &'a Namespace,
     syntax: Syntax<'a>,
     /// What `WITH` has named so far.
-    named: Vec<(String, Arc<Plan>)>,
+    named: Vec<(String, Arc<LogicalPlan>)>,
 }
 
 impl Binder<'_> {
@@ -101,8 +127,24 @@ impl Binder<'_> {
         bound
     }
 
-    fn checked(&self, plan: Arc<Plan>) -> Result<Arc<Plan>> {
-        if plan.size > MAX_OPERATORS {
+    /// The number of a scalar subquery. The same query twice has one number.
+    fn subquery_number(&self, plan: Arc<LogicalPlan>, span: Span) -> usize {
+        let mut subqueries = self.shared.subqueries.borrow_mut();
+        let known = subqueries.iter().position(|known| known.plan == plan);
+
+        known.unwrap_or_else(|| {
+            subqueries.push(ScalarSubquery { plan, span });
+            subqueries.len() - 1
+        })
+    }
+
+    /// Normalises a plan, since the limit on its size is for that form.
+    fn checked(&self, plan: Arc<LogicalPlan>) -> Result<Arc<LogicalPlan>> {
+        let plan = normalize(&plan);
+        let subqueries = self.shared.subqueries.borrow();
+        let inner: usize = subqueries.iter().map(|subquery| subquery.plan.size).sum();
+
+        if plan.size + inner > MAX_OPERATORS {
             let what = format!("a plan of over {MAX_OPERATORS} operators");
             return Err(unsupported(what, &self.syntax.whole()));
         }
@@ -148,19 +190,20 @@ impl Binder<'_> {
                 )
             }
         };
-        let order = |key: &SortKey| {
-            (
-                key.expr.as_column().filter(|index| *index < width),
-                key.direction,
-                key.span.clone(),
-            )
+        let order = |key: &SortKey| ResultOrder {
+            column: key.expr.as_column().filter(|index| *index < width),
+            direction: key.direction,
+            span: key.span.clone(),
         };
         let order = keys.iter().map(order).collect();
         let plan = binder.limit(query, plan, keys, &span)?;
-        let columns = plan.columns(&span).into_iter().take(width).collect();
+        let shown = Projection {
+            columns: plan.columns(&span).into_iter().take(width).collect(),
+            rowtimes: Vec::new(),
+        };
         let slots = plan.slots[..width].to_vec();
         Ok(Bound {
-            plan: self.checked(plan.project_as(columns, slots))?,
+            plan: self.checked(plan.project_as(shown, slots))?,
             order,
         })
     }
@@ -169,10 +212,10 @@ impl Binder<'_> {
     fn limit(
         &self,
         query: &ast::Query,
-        input: Arc<Plan>,
+        input: Arc<LogicalPlan>,
         order: Vec<SortKey>,
         span: &Span,
-    ) -> Result<Arc<Plan>> {
+    ) -> Result<Arc<LogicalPlan>> {
         let (limit, offset) = match &query.limit_clause {
             None => (None, None),
             Some(ast::LimitClause::LimitOffset {
@@ -219,14 +262,13 @@ impl Binder<'_> {
             .map_or_else(|| span.clone(), |expr| self.syntax.of(expr));
         let width = input.width();
         let rank = Rank {
-            input,
             partition: Vec::new(),
             order,
             limit: last,
             limit_span: span.clone(),
             span: span.clone(),
         };
-        let ranked = Plan::rank(rank, "place");
+        let ranked = input.rank(rank, "place");
         if skipped == 0 {
             return Ok(ranked);
         }
@@ -238,7 +280,7 @@ impl Binder<'_> {
         )?))
     }
 
-    fn body(&self, body: &SetExpr) -> Result<Arc<Plan>> {
+    fn body(&self, body: &SetExpr) -> Result<Arc<LogicalPlan>> {
         let plan = self.nested(|| match body {
             SetExpr::Select(select) => Ok(self.select(select, &[])?.0),
             SetExpr::Query(query) => Ok(self.query(query)?.plan),
@@ -259,11 +301,11 @@ impl Binder<'_> {
 
     fn set_operation(
         &self,
-        inputs: [Arc<Plan>; 2],
+        inputs: [Arc<LogicalPlan>; 2],
         operator: SetOperator,
         quantifier: SetQuantifier,
         span: &Span,
-    ) -> Result<Arc<Plan>> {
+    ) -> Result<Arc<LogicalPlan>> {
         if inputs[0].width() != inputs[1].width() {
             return Err(invalid(
                 format!("the two sides of {operator} differ in their number of columns"),
@@ -274,7 +316,7 @@ impl Binder<'_> {
         for index in 0..inputs[0].width() {
             Expr::unify(
                 sides.iter_mut().map(|columns| &mut columns[index]),
-                crate::types::planned,
+                crate::values::types::planned,
                 span,
             )?;
         }
@@ -285,14 +327,14 @@ impl Binder<'_> {
         };
         match (operator, quantifier) {
             (SetOperator::Union, SetQuantifier::All) => {
-                Ok(Plan::union(vec![side(0, None), side(1, None)]))
+                Ok(LogicalPlan::union(vec![side(0, None), side(1, None)]))
             }
             (SetOperator::Union, SetQuantifier::None | SetQuantifier::Distinct) => {
-                distinct(Plan::union(vec![side(0, None), side(1, None)]), span)
+                distinct(LogicalPlan::union(vec![side(0, None), side(1, None)]), span)
             }
             (_, SetQuantifier::None | SetQuantifier::Distinct) => {
                 // Groups both sides together, and looks at which of them each group has.
-                let both = Plan::union(
+                let both = LogicalPlan::union(
                     [0, 1]
                         .map(|i| side(i, Some(Expr::int(i as i64, span))))
                         .into(),
@@ -302,8 +344,7 @@ impl Binder<'_> {
                 let calls = [Aggregator::Min, Aggregator::Max]
                     .map(|function| AggregateCall::plain(function, tag.clone()));
                 let width = keys.len();
-                let groups = Plan::aggregate(Aggregate {
-                    input: both,
+                let groups = both.aggregate(Aggregate {
                     keys,
                     calls: calls.into(),
                     span: span.clone(),
@@ -324,7 +365,7 @@ impl Binder<'_> {
         }
     }
 
-    fn values(&self, values: &ast::Values) -> Result<Arc<Plan>> {
+    fn values(&self, values: &ast::Values) -> Result<Arc<LogicalPlan>> {
         let span = self.syntax.of(values);
         let row = |row: &[ast::Expr]| row.iter().map(|cell| self.constant(cell)).collect();
         let mut rows: Vec<Vec<Expr>> = values
@@ -340,10 +381,10 @@ impl Binder<'_> {
         for index in 0..width {
             let data_type = Expr::unify(
                 rows.iter_mut().map(|row| &mut row[index]),
-                crate::types::planned,
+                crate::values::types::planned,
                 &span,
             )?;
-            slots.push(Slot::plain(format!("EXPR${index}"), &data_type));
+            slots.push(Slot::new(format!("EXPR${index}"), &data_type));
         }
         let (mut table, mut scalars) = (Rows::new(width), Scalars::new(self.shared.config.zone));
         for row in rows {
@@ -354,15 +395,11 @@ impl Binder<'_> {
                     .map(|column| column.value(0)),
             );
         }
-        Ok(Plan::new(
-            Node::Values(Arc::new(table)),
-            slots,
-            Updates::Never,
-        ))
+        Ok(LogicalPlan::values(Arc::new(table), slots))
     }
 
     /// Applies the column names of `AS t (a, b)`.
-    fn renamed(&self, plan: Arc<Plan>, alias: &ast::TableAlias) -> Result<Arc<Plan>> {
+    fn renamed(&self, plan: Arc<LogicalPlan>, alias: &ast::TableAlias) -> Result<Arc<LogicalPlan>> {
         let names: Vec<String> = alias
             .columns
             .iter()
@@ -372,7 +409,7 @@ impl Binder<'_> {
     }
 }
 
-fn with_names(plan: Arc<Plan>, names: &[String], span: &Span) -> Result<Arc<Plan>> {
+fn with_names(plan: Arc<LogicalPlan>, names: &[String], span: &Span) -> Result<Arc<LogicalPlan>> {
     match names.len() {
         0 => Ok(plan),
         count if count == plan.width() => {
@@ -389,9 +426,9 @@ fn with_names(plan: Arc<Plan>, names: &[String], span: &Span) -> Result<Arc<Plan
 }
 
 /// All columns, for a use that needs their values.
-pub(crate) fn known_columns(plan: &Plan, span: &Span) -> Result<Vec<Expr>> {
+pub(crate) fn known_columns(plan: &LogicalPlan, span: &Span) -> Result<Vec<Expr>> {
     for slot in &plan.slots {
-        if let Role::Unknown(why) = &slot.role {
+        if let Some(why) = &slot.unknown {
             return Err((**why).clone());
         }
         if !types::is_modelled(&slot.data_type) {
@@ -401,10 +438,9 @@ pub(crate) fn known_columns(plan: &Plan, span: &Span) -> Result<Vec<Expr>> {
     Ok(plan.columns(span))
 }
 
-fn distinct(input: Arc<Plan>, span: &Span) -> Result<Arc<Plan>> {
+fn distinct(input: Arc<LogicalPlan>, span: &Span) -> Result<Arc<LogicalPlan>> {
     let keys = known_columns(&input, span)?;
-    Ok(Plan::aggregate(Aggregate {
-        input,
+    Ok(input.aggregate(Aggregate {
         keys,
         calls: Vec::new(),
         span: span.clone(),

@@ -6,14 +6,12 @@ use common::source::Span;
 use sql::DataType;
 use sqlparser::ast::{self, BinaryOperator, CeilFloorKind, InTarget, UnaryOperator};
 
-use super::group::Grouping;
+use super::group::GroupBy;
 use super::scope::{Scope, field};
 use super::{Binder, known_columns, literal};
-use crate::aggregate::AggregateCall;
-use crate::expr::{Expr, Kind};
-use crate::functions::{self, call};
-use crate::plan::SortKey;
-use crate::problem::{Result, invalid, unsupported};
+use crate::functions::{self, AggregateCall, Expr, Kind, call};
+use crate::logical::SortKey;
+use crate::values::{Result, invalid, unsupported};
 
 /// What an expression may refer to.
 #[derive(Clone, Copy)]
@@ -21,18 +19,18 @@ pub(super) struct Context<'a> {
     pub scope: &'a Scope,
     /// None where aggregates and rankings may not stand.
     pub pendings: Option<&'a RefCell<Pendings>>,
-    pub grouping: Option<&'a Grouping>,
+    pub grouping: Option<&'a GroupBy>,
 }
 
 /// The aggregates and the ranking that a `SELECT` has used so far.
 #[derive(Default)]
 pub(super) struct Pendings {
     pub calls: Vec<AggregateCall>,
-    pub ranking: Option<Ranking>,
+    pub ranking: Option<PendingRank>,
 }
 
 #[derive(derive_more::PartialEq)]
-pub(super) struct Ranking {
+pub(super) struct PendingRank {
     pub partition: Vec<Expr>,
     pub order: Vec<SortKey>,
     #[partial_eq(skip)]
@@ -370,7 +368,7 @@ impl Binder<'_> {
                 })?;
                 match &known_columns(&plan.plan, &span())?[..] {
                     [only] => Ok(Expr::new(
-                        Kind::Subquery(plan.plan),
+                        Kind::Subquery(self.subquery_number(plan.plan, span())),
                         Vec::new(),
                         only.data_type.clone(),
                         &span(),
@@ -460,6 +458,10 @@ pub(super) fn case(branches: Vec<Expr>, span: &Span) -> Result<Expr> {
         .iter_mut()
         .enumerate()
         .filter(|(index, _)| is_value(*index));
-    let data_type = Expr::unify(values.map(|(_, value)| value), crate::types::planned, span)?;
+    let data_type = Expr::unify(
+        values.map(|(_, value)| value),
+        crate::values::types::planned,
+        span,
+    )?;
     Ok(Expr::new(Kind::Case, branches, data_type, span))
 }

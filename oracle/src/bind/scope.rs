@@ -3,10 +3,10 @@
 use common::source::Span;
 use sql::DataType;
 
-use crate::expr::Expr;
 use crate::functions;
-use crate::plan::{Plan, Role, Slot};
-use crate::problem::{Result, invalid, unsupported};
+use crate::functions::Expr;
+use crate::logical::{LogicalPlan, Slot};
+use crate::values::{Result, invalid, unsupported};
 
 #[derive(Clone, Default)]
 pub(super) struct Scope {
@@ -25,7 +25,7 @@ pub(super) struct Entry {
 }
 
 impl Scope {
-    pub fn of(plan: &Plan, table: Option<&str>, span: &Span) -> Self {
+    pub fn of(plan: &LogicalPlan, table: Option<&str>, span: &Span) -> Self {
         let entry = |(slot, expr): (&Slot, Expr)| Entry {
             table: table.map(str::to_owned),
             slot: slot.clone(),
@@ -102,7 +102,7 @@ impl Scope {
             let missing = invalid(format!("there is no column `{}`", parts.join(".")), span);
             return Err(missing.suggest(parts[parts.len() - 1], names));
         };
-        if let Role::Unknown(why) = &entry.slot.role {
+        if let Some(why) = &entry.slot.unknown {
             return Err((**why).clone());
         }
         let column = Expr {
@@ -112,7 +112,7 @@ impl Scope {
         let expr = fields
             .iter()
             .try_fold(column, |row, name| field(row, name, span))?;
-        match crate::types::is_modelled(&expr.data_type) {
+        match crate::values::types::is_modelled(&expr.data_type) {
             true => Ok(expr),
             false => Err(unsupported(format!("the type {}", expr.data_type), span)),
         }

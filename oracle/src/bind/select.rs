@@ -7,14 +7,14 @@ use common::source::Span;
 use sql::DataType;
 use sqlparser::ast::{self, SelectItem, SelectItemQualifiedWildcardKind};
 
-use super::group::Grouping;
+use super::group::GroupBy;
 use super::scalar::{Context, Pendings};
 use super::scope::Scope;
 use super::syntax::name_parts;
 use super::{Binder, distinct};
-use crate::expr::{Expr, Kind, Pending};
-use crate::plan::{Direction, Plan, Rank, SortKey};
-use crate::problem::{Result, invalid, unsupported};
+use crate::functions::{Expr, Kind, Pending};
+use crate::logical::{Direction, LogicalPlan, Rank, Slot, SortKey};
+use crate::values::{Result, invalid, unsupported};
 
 impl Binder<'_> {
     /// The plan, the keys of `order` over it, and how many of its columns are the result's.
@@ -22,7 +22,7 @@ impl Binder<'_> {
         &self,
         select: &ast::Select,
         order: &[ast::OrderByExpr],
-    ) -> Result<(Arc<Plan>, Vec<SortKey>, usize)> {
+    ) -> Result<(Arc<LogicalPlan>, Vec<SortKey>, usize)> {
         let span = self.syntax.at(select.select_token.0.span);
         self.check_clauses(select, &span)?;
         let (mut plan, scope) = self.from(&select.from)?;
@@ -80,7 +80,7 @@ impl Binder<'_> {
                 .chain(ranked_by);
             plan = self.group(
                 plan,
-                grouping.unwrap_or_else(|| Grouping::of_all(&span)),
+                grouping.unwrap_or_else(|| GroupBy::of_all(&span)),
                 calls,
                 users,
             )?;
@@ -91,9 +91,8 @@ impl Binder<'_> {
         if let Some(ranking) = ranking {
             let place = Expr::column(plan.width(), &DataType::BigInt, &ranking.span);
             let (partition, order, span) = (ranking.partition, ranking.order, ranking.span);
-            plan = Plan::rank(
+            plan = plan.rank(
                 Rank {
-                    input: plan,
                     partition,
                     order,
                     limit: None,
@@ -219,7 +218,7 @@ impl Binder<'_> {
                 .zip(columns)
                 .map(|(name, expr)| super::scope::Entry {
                     table: None,
-                    slot: crate::plan::Slot::plain(name, &expr.data_type),
+                    slot: Slot::new(name, &expr.data_type),
                     expr: expr.clone(),
                     is_hidden: false,
                     is_outer: false,
@@ -235,7 +234,7 @@ impl Binder<'_> {
     }
 
     /// A key of the `ORDER BY` after a set operation.
-    pub(super) fn output_key(&self, key: &ast::OrderByExpr, plan: &Plan) -> Result<SortKey> {
+    pub(super) fn output_key(&self, key: &ast::OrderByExpr, plan: &LogicalPlan) -> Result<SortKey> {
         let names: Vec<String> = plan.slots.iter().map(|slot| slot.name.clone()).collect();
         let span = self.syntax.of(&key.expr);
         let expr = match output_index(&key.expr, &names) {

@@ -7,10 +7,10 @@ use sqlparser::ast::{self, BinaryOperator, InTarget, SetExpr, UnaryOperator};
 use super::scalar::operands;
 use super::scope::Scope;
 use super::{Binder, known_columns};
-use crate::expr::{Expr, Kind};
 use crate::functions;
-use crate::plan::{JoinKind, Plan};
-use crate::problem::{Result, invalid};
+use crate::functions::{Expr, Kind};
+use crate::logical::{JoinKind, LogicalPlan};
+use crate::values::{Result, invalid};
 
 /// `[NOT] EXISTS (query)`, or `operand [NOT] IN (query)`.
 struct Membership<'a> {
@@ -51,10 +51,10 @@ fn membership(expr: &ast::Expr) -> Option<Membership<'_>> {
 impl Binder<'_> {
     pub(super) fn where_clause(
         &self,
-        mut plan: Arc<Plan>,
+        mut plan: Arc<LogicalPlan>,
         scope: &Scope,
         condition: &ast::Expr,
-    ) -> Result<Arc<Plan>> {
+    ) -> Result<Arc<LogicalPlan>> {
         let (mut plain, mut memberships) = (Vec::new(), Vec::new());
         for conjunct in operands(condition, &BinaryOperator::And) {
             match membership(conjunct) {
@@ -70,7 +70,12 @@ impl Binder<'_> {
         })
     }
 
-    fn semi_join(&self, outer: &Arc<Plan>, scope: &Scope, found: &Membership) -> Result<Arc<Plan>> {
+    fn semi_join(
+        &self,
+        outer: &Arc<LogicalPlan>,
+        scope: &Scope,
+        found: &Membership,
+    ) -> Result<Arc<LogicalPlan>> {
         let span = self.syntax.of(found.query);
         let base = outer.width();
         // A query that binds on its own is not correlated.
@@ -89,7 +94,7 @@ impl Binder<'_> {
             }
             Err(error) => {
                 let Some(select) = simple_select(found.query) else {
-                    return Err(crate::problem::unsupported(
+                    return Err(crate::values::unsupported(
                         format!("this subquery: {}", error.message),
                         &span,
                     ));
@@ -149,13 +154,7 @@ impl Binder<'_> {
         } else {
             JoinKind::Semi
         };
-        self.checked(Plan::join(
-            outer,
-            &inner,
-            kind,
-            Expr::all(conditions),
-            &span,
-        ))
+        self.checked(outer.join(&inner, kind, Expr::all(conditions), &span))
     }
 }
 

@@ -8,7 +8,7 @@ use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{self, Location, TokenWithSpan, Tokenizer};
 
-use crate::problem::{Result, unsupported};
+use crate::values::{Result, unsupported};
 
 #[derive(Debug)]
 struct Flink;

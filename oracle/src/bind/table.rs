@@ -4,18 +4,18 @@ use std::sync::Arc;
 
 use common::source::Span;
 use lab::program::{Relation, Table};
-use sql::{ColumnKind, DataType, Token};
+use sql::{ColumnKind, DataType, Token, Watermark};
 
 use super::scope::Scope;
 use super::syntax::Syntax;
 use super::{Binder, with_names};
-use crate::expr::Expr;
-use crate::plan::{Node, Plan, Role, Slot, Updates};
-use crate::problem::{Result, cannot_judge, invalid, unsupported};
-use crate::source::{Clock, Source};
+use crate::functions::Expr;
+use crate::logical::{LogicalPlan, Projection, Slot, normalize};
+use crate::sources::{Clock, Source};
+use crate::values::{Result, cannot_judge, invalid, unsupported};
 
 impl Binder<'_> {
-    pub(super) fn relation(&self, parts: &[String], span: &Span) -> Result<Arc<Plan>> {
+    pub(super) fn relation(&self, parts: &[String], span: &Span) -> Result<Arc<LogicalPlan>> {
         if let [name] = parts
             && let Some((_, plan)) = self.named.iter().rfind(|(known, _)| known == name)
         {
@@ -58,6 +58,7 @@ impl Binder<'_> {
                 with_names(plan, &definition.columns, &definition.name.span)?
             }
         };
+        let plan = normalize(&plan);
         self.shared
             .relations
             .borrow_mut()
@@ -65,85 +66,87 @@ impl Binder<'_> {
         Ok(plan)
     }
 
-    fn table(&self, table: &Table) -> Result<Arc<Plan>> {
-        let (definition, span) = (&table.definition, &table.definition.name.span);
-        let mut source = Source::new(table)?;
-        let stored = source
-            .fields
-            .iter()
-            .map(|field| Slot::plain(&field.name, &field.data_type));
-        let stored = Plan::new(
-            Node::Values(Arc::default()),
-            stored.collect(),
-            Updates::Never,
-        );
-        let stored_scope = Scope::of(&stored, None, span);
-        let (mut columns, mut slots) = (Vec::new(), Vec::new());
+    /// A scan of the stored columns, and above it a projection of the declared ones.
+    fn table(&self, table: &Table) -> Result<Arc<LogicalPlan>> {
+        let definition = &table.definition;
+        let mut source = Source::new(table, self.shared.storage)?;
+        let stored = scope_of(Slot::of_fields(&source.fields), &source.span);
+
+        let mut projection = Projection {
+            columns: Vec::new(),
+            rowtimes: Vec::new(),
+        };
+        let mut slots = Vec::new();
         for column in &definition.columns {
             let span = &column.token.span;
-            let expr = match &column.kind {
-                ColumnKind::Computed(sql) => self.fragment(sql.tokens(), &stored_scope),
-                _ => match source
-                    .fields
-                    .iter()
-                    .position(|field| field.name == column.name)
-                {
-                    Some(index) => Ok(stored.column(index, span)),
-                    None => Err(unsupported("a metadata column of a file", span)),
-                },
+            let place = source
+                .fields
+                .iter()
+                .position(|field| field.name == column.name);
+            let expr = match (&column.kind, place) {
+                (ColumnKind::Computed(tokens), _) => self.fragment(tokens.tokens(), &stored),
+                (_, Some(index)) => Ok(Expr::column(index, &source.fields[index].data_type, span)),
+                (_, None) => Err(unsupported("a metadata column of a file", span)),
             };
-            let (expr, role) = match expr {
-                Ok(expr) => (expr, Role::Plain),
-                Err(why) if cannot_judge(&why) => (Expr::null(span), Role::Unknown(Arc::new(why))),
+            let (expr, unknown) = match expr {
+                Ok(expr) => (expr, None),
+                Err(why) if cannot_judge(&why) => (Expr::null(span), Some(Arc::new(why))),
                 Err(error) => return Err(error),
             };
             slots.push(Slot {
-                role,
-                ..Slot::plain(&column.name, &expr.data_type)
+                unknown,
+                ..Slot::new(&column.name, &expr.data_type)
             });
-            columns.push(expr);
+            projection.columns.push(expr);
         }
-        if let Some(watermark) = definition
-            .watermark
-            .as_ref()
-            .filter(|_| self.is_streaming())
-        {
-            let declared = Plan::new(Node::Values(Arc::default()), slots.clone(), Updates::Never);
-            let scope = Scope::of(&declared, None, span);
-            let parts: Vec<&str> = watermark.column.parts.iter().map(String::as_str).collect();
-            let time = scope.resolve(&parts, &watermark.column.span)?;
-            let expr = self.fragment(watermark.expression.tokens(), &scope)?;
-            let is_time = |expr: &Expr| {
-                matches!(
-                    expr.data_type,
-                    DataType::Timestamp(..=3) | DataType::TimestampLtz(..=3)
-                )
-            };
-            let Some(index) = time
-                .as_column()
-                .filter(|_| is_time(&time) && is_time(&expr))
-            else {
-                return Err(invalid(
-                    "a watermark needs a column of TIMESTAMP(3) or TIMESTAMP_LTZ(3)",
-                    &watermark.span,
-                ));
-            };
-            slots[index].role = Role::Rowtime;
-            let config = self.shared.config;
-            source.clock = Some(Clock {
-                time: time.through(&columns),
-                watermark: expr.through(&columns),
-                zone: config.zone,
-                interval: (!config.is_parallel && !config.delays_watermarks)
-                    .then_some(config.watermark_interval),
-            });
+
+        if let Some(watermark) = &definition.watermark {
+            let place = slots
+                .iter()
+                .position(|slot| slot.name == watermark.column.last());
+            source.event_time = place.map(|index| projection.columns[index].clone());
+
+            if self.is_streaming() {
+                let declared = scope_of(slots.clone(), &source.span);
+                source.clock = Some(self.clock(watermark, &declared, &mut projection)?);
+            }
         }
-        let scan = Plan::new(
-            Node::Scan(Arc::new(source)),
-            stored.slots.clone(),
-            Updates::Never,
-        );
-        Ok(scan.project_as(columns, slots))
+        Ok(LogicalPlan::scan(source).project_as(projection, slots))
+    }
+
+    /// Marks the watermark's column in `projection`, which computes the `declared` columns.
+    fn clock(
+        &self,
+        watermark: &Watermark,
+        declared: &Scope,
+        projection: &mut Projection,
+    ) -> Result<Clock> {
+        let parts: Vec<&str> = watermark.column.parts.iter().map(String::as_str).collect();
+        let time = declared.resolve(&parts, &watermark.column.span)?;
+        let expr = self.fragment(watermark.expression.tokens(), declared)?;
+
+        let is_time = |expr: &Expr| {
+            matches!(
+                expr.data_type,
+                DataType::Timestamp(..=3) | DataType::TimestampLtz(..=3)
+            )
+        };
+        match time.as_column() {
+            Some(index) if is_time(&time) && is_time(&expr) => projection.rowtimes.push(index),
+            _ => {
+                let message = "a watermark needs a column of TIMESTAMP(3) or TIMESTAMP_LTZ(3)";
+                return Err(invalid(message, &watermark.span));
+            }
+        }
+
+        let config = self.shared.config;
+        let is_prompt = !config.is_parallel && !config.delays_watermarks;
+        Ok(Clock {
+            time: time.through(&projection.columns),
+            watermark: expr.through(&projection.columns),
+            zone: config.zone,
+            interval: is_prompt.then_some(config.watermark_interval),
+        })
     }
 
     /// An expression of a `CREATE TABLE`.
@@ -155,4 +158,8 @@ impl Binder<'_> {
         };
         binder.scalar(&binder.syntax.expression()?, scope)
     }
+}
+
+fn scope_of(slots: Vec<Slot>, span: &Span) -> Scope {
+    Scope::of(&LogicalPlan::values(Arc::default(), slots), None, span)
 }

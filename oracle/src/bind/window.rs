@@ -4,17 +4,17 @@ use std::sync::Arc;
 
 use common::finding::{Code, Finding};
 use common::source::Span;
+use common::time::{CALENDAR, MILLISECOND};
 use sql::DataType;
 use sqlparser::ast;
 
 use super::Binder;
 use super::scope::Scope;
 use super::syntax::{arguments, plain_call};
-use crate::expr::Expr;
-use crate::plan::{Node, Plan, Role, Updates, Windowing};
-use crate::problem::{Result, invalid, unsupported};
-use crate::time::{CALENDAR, MILLISECOND};
-use crate::window::{Window, WindowKind};
+use crate::functions::Expr;
+use crate::logical::{LogicalPlan, Windowing, normalize};
+use crate::physical::{self, Role, Updates};
+use crate::values::{Result, Window, WindowKind, invalid, unsupported};
 
 /// The most windows that one row may enter.
 const MAX_COPIES: i64 = 100_000;
@@ -26,7 +26,7 @@ impl Binder<'_> {
         given: &[ast::FunctionArg],
         is_bare: bool,
         span: &Span,
-    ) -> Result<Arc<Plan>> {
+    ) -> Result<Arc<LogicalPlan>> {
         let kind = WindowKind::named(name)
             .ok_or_else(|| unsupported(format!("the table function {name}"), span))?;
         let usage = || {
@@ -85,7 +85,7 @@ impl Binder<'_> {
             return Err(usage());
         };
         let time = self.scalar(column, &Scope::of(&input, None, span))?;
-        let added = ["window_start", "window_end", "window_time"];
+        let added = Windowing::COLUMNS;
         if let Some(slot) = input
             .slots
             .iter()
@@ -100,15 +100,14 @@ impl Binder<'_> {
             is_bare,
             ..self.window(kind, &input, &time, intervals, span)?
         };
-        Ok(Plan::window(Windowing {
-            input,
+        Ok(input.window(Windowing {
             window: Arc::new(window),
             time,
             partition,
         }))
     }
 
-    fn table_argument(&self, parts: &[ast::Expr]) -> Result<(Arc<Plan>, Vec<Expr>)> {
+    fn table_argument(&self, parts: &[ast::Expr]) -> Result<(Arc<LogicalPlan>, Vec<Expr>)> {
         let Some((table @ ast::Expr::CompoundIdentifier(name), keys)) = parts.split_first() else {
             return Err(unsupported("this table argument", &self.syntax.whole()));
         };
@@ -125,11 +124,41 @@ impl Binder<'_> {
         Ok((input, keys))
     }
 
+    /// Whether a column is still a time attribute depends on the operators that Flink chooses.
+    fn check_time_attribute(
+        &self,
+        input: &Arc<LogicalPlan>,
+        time: &Expr,
+        span: &Span,
+    ) -> Result<()> {
+        let rows = physical::plan(&normalize(input), self.shared.config).properties;
+
+        if rows.updates == Updates::Surely {
+            return Err(unsupported("a window over a result that updates", span));
+        }
+        if !rows.role_of(time).is_event_time() {
+            let name = time.span.text();
+            let message = format!("`{name}` is not a time attribute: it carries no watermark");
+            let help = format!(
+                "declare `WATERMARK FOR {name} AS {name} - INTERVAL '1' SECOND` in the table, \
+                 and pass the column on unchanged"
+            );
+            return Err(Finding::error(Code::NoWatermark, message)
+                .at(&time.span)
+                .help(help));
+        }
+        if *rows.role_of(time) == Role::Rowtime && rows.holds_rows_back {
+            let what = "a window on the time of rows that another operator has held back";
+            return Err(unsupported(what, span));
+        }
+        Ok(())
+    }
+
     /// What the table functions and the older `GROUP BY` functions share.
     pub(super) fn window(
         &self,
         kind: WindowKind,
-        input: &Plan,
+        input: &Arc<LogicalPlan>,
         time: &Expr,
         intervals: &[&ast::Expr],
         span: &Span,
@@ -151,26 +180,10 @@ impl Binder<'_> {
                 &time.span,
             ));
         }
-        if self.is_streaming() && input.updates == Updates::Surely {
-            return Err(unsupported("a window over a result that updates", span));
+        if self.is_streaming() {
+            self.check_time_attribute(input, time, span)?;
         }
-        if self.is_streaming() && !input.role_of(time).is_event_time() {
-            let name = time.span.text();
-            return Err(Finding::error(Code::NoWatermark, format!("`{name}` is not a time attribute: it carries no watermark"))
-                .at(&time.span)
-                .help(format!("declare `WATERMARK FOR {name} AS {name} - INTERVAL '1' SECOND` in the table, and pass the column on unchanged")));
-        }
-        let holds_rows_back = |plan: &&Plan| match &plan.node {
-            Node::Window(node) => node.window.kind == WindowKind::Session,
-            Node::Join(join) => !join.is_interval_join(),
-            node => matches!(node, Node::Rank(_)),
-        };
-        if *input.role_of(time) == Role::Rowtime && input.operators().iter().any(holds_rows_back) {
-            return Err(unsupported(
-                "a window on the time of rows that another operator has held back",
-                span,
-            ));
-        }
+
         let intervals: Vec<Expr> = intervals
             .iter()
             .map(|expr| self.constant(expr))

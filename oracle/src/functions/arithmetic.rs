@@ -2,14 +2,13 @@
 
 use sql::DataType;
 
-use super::Parameter::Number;
-use super::Returns::Rule;
-use super::{Arguments, Evaluated, FIRST, Function, entry, zip_ints};
-use crate::column::Column;
-use crate::decimal::Exact;
-use crate::expr::Expr;
-use crate::problem::Fault;
-use crate::types::{self, fitted_decimal};
+use super::expr::Expr;
+use super::function::Parameter::Number;
+use super::function::Returns::Rule;
+use super::function::{Arguments, Evaluated, FIRST, Function, entry, zip_ints};
+use crate::values::decimal::Exact;
+use crate::values::types::{self, fitted_decimal};
+use crate::values::{Column, Fault};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     entry(

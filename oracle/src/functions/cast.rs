@@ -1,16 +1,14 @@
 //! `CAST` and `TRY_CAST`.
 
 use common::source::Span;
+use common::time::{self, DAY};
 use sql::DataType::{self, *};
 
-use super::Parameter::Any;
-use super::{Arguments, Evaluated, FIRST, Function, boolean, entry, fold, text};
-use crate::column::Column;
-use crate::expr::{Expr, Kind};
-use crate::problem::{Fault, Result, unsupported};
-use crate::time::{self, DAY};
-use crate::types;
-use crate::value::{self, Unreadable, Value};
+use super::expr::{Expr, Kind};
+use super::function::Parameter::Any;
+use super::function::{Arguments, Evaluated, FIRST, Function, boolean, entry, text};
+use super::scalars::fold;
+use crate::values::{self, Column, Fault, Result, Unreadable, Value, types, unsupported};
 
 static CAST: Function = entry("CAST", &[Any], FIRST, convert).kernel(unchanged);
 static TRY_CAST: Function = entry("TRY_CAST", &[Any], FIRST, |a| match convert(a) {
@@ -85,7 +83,7 @@ fn convert(a: &Arguments) -> Evaluated {
         Boolean => boolean(a.int(0) != 0),
         Float | Double => a.floating_result(a.double(0)),
         Decimal(_, scale) if from.is_floating() => {
-            let digits = value::parse_decimal(&format!("{:e}", a.double(0)), *scale);
+            let digits = values::parse_decimal(&format!("{:e}", a.double(0)), *scale);
             let failure = || Fault::Fails(format!("{} is not a DECIMAL", a.double(0)));
             a.exact_result(digits.ok_or_else(failure)?.0)
         }
@@ -114,12 +112,14 @@ fn from_text(a: &Arguments, to: &DataType) -> Evaluated {
             "f" | "false" | "n" | "no" | "0" => boolean(false),
             _ => Err(failure()),
         },
-        Float | Double => value::parse_double(trimmed, *to == Float)
+        Float | Double => values::parse_double(trimmed, *to == Float)
             .map(Value::Double)
             .ok_or_else(failure),
-        Decimal(_, scale) => {
-            a.exact_result(value::parse_decimal(trimmed, *scale).ok_or_else(failure)?.0)
-        }
+        Decimal(_, scale) => a.exact_result(
+            values::parse_decimal(trimmed, *scale)
+                .ok_or_else(failure)?
+                .0,
+        ),
         _ if to.is_integer() => {
             let (whole, fraction) = trimmed.split_once('.').unwrap_or((trimmed, ""));
             let number = whole.parse::<i64>().ok().filter(|number| {
@@ -135,7 +135,7 @@ fn from_text(a: &Arguments, to: &DataType) -> Evaluated {
         }
         _ => {
             let local = match to {
-                Time(_) => value::parse_time(a.text(0), 6),
+                Time(_) => values::parse_time(a.text(0), 6),
                 _ => wall_clock(a.text(0)),
             };
             match local {
@@ -150,5 +150,34 @@ fn from_text(a: &Arguments, to: &DataType) -> Evaluated {
 /// `yyyy-MM-dd`, with or without `HH:mm:ss[.f]`.
 pub(super) fn wall_clock(text: &str) -> Result<i64, Unreadable> {
     let (date, time) = text.split_once(' ').unwrap_or((text, "00:00:00"));
-    Ok(value::parse_date(date, false).ok_or(Unreadable::Malformed)? + value::parse_time(time, 9)?)
+    Ok(
+        values::parse_date(date, false).ok_or(Unreadable::Malformed)?
+            + values::parse_time(time, 9)?,
+    )
+}
+
+impl Expr {
+    pub fn cast(self, data_type: &DataType) -> Result<Self> {
+        let span = self.span.clone();
+        cast(self, data_type, false, &span)
+    }
+
+    /// Casts all to their common type, and returns that.
+    pub fn unify<'a>(
+        all: impl Iterator<Item = &'a mut Expr>,
+        rule: fn(&DataType, &DataType) -> Option<DataType>,
+        span: &Span,
+    ) -> Result<DataType> {
+        let all: Vec<&mut Expr> = all.collect();
+        let common = all
+            .iter()
+            .try_fold(DataType::Null, |so_far, next| {
+                rule(&so_far, &next.data_type)
+            })
+            .ok_or_else(|| unsupported("this mix of types", span))?;
+        for expr in all {
+            *expr = std::mem::replace(expr, Self::null(span)).cast(&common)?;
+        }
+        Ok(common)
+    }
 }

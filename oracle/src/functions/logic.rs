@@ -4,16 +4,14 @@ use std::cmp::Ordering;
 
 use sql::DataType;
 
-use super::Parameter::{Any, Boolean, Integer};
-use super::Returns::Rule;
-use super::{
+use super::expr::Expr;
+use super::function::Parameter::{Any, Boolean, Integer};
+use super::function::Returns::Rule;
+use super::function::{
     Arguments, BOOLEAN, COMMON, Evaluated, Function, Returns, boolean, cast_in_place, entry, int,
     zip_ints,
 };
-use crate::column::Column;
-use crate::expr::Expr;
-use crate::types;
-use crate::value::Value;
+use crate::values::{Column, Value, types};
 
 const COMPARISON: Returns = Rule(comparable);
 

@@ -3,13 +3,11 @@
 use bigdecimal::{BigDecimal, RoundingMode, ToPrimitive};
 use sql::DataType;
 
-use super::Parameter::{Double, Integer, Number};
-use super::Returns::Rule;
-use super::{Arguments, DOUBLE, Evaluated, FIRST, Function, entry};
-use crate::expr::Expr;
-use crate::problem::Fault;
-use crate::types;
-use crate::value::Value;
+use super::expr::Expr;
+use super::function::Parameter::{Double, Integer, Number};
+use super::function::Returns::Rule;
+use super::function::{Arguments, DOUBLE, Evaluated, FIRST, Function, entry};
+use crate::values::{Fault, Value, types};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     entry("ABS", &[Number], FIRST, |a| {

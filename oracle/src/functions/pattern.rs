@@ -6,10 +6,11 @@ use std::rc::Rc;
 use hashbrown::HashMap;
 use regex::Regex;
 
-use super::Parameter::{Integer, Text};
-use super::{Arguments, BOOLEAN, Evaluated, Function, INT, STRING};
-use super::{boolean, entry, int, text, text_or_null};
-use crate::problem::Fault;
+use super::function::Parameter::{Integer, Text};
+use super::function::{
+    Arguments, BOOLEAN, Evaluated, Function, INT, STRING, boolean, entry, int, text, text_or_null,
+};
+use crate::values::Fault;
 
 const UNSURE: Fault = Fault::Unsure("this pattern");
 /// What `.` matches in Java.

@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 
-use super::Parameter::{Integer, Text};
-use super::{Arguments, BOOLEAN, Evaluated, Function, INT, STRING};
-use super::{boolean, entry, int, text, text_or_null};
-use crate::problem::Fault;
-use crate::value::Value;
+use super::function::Parameter::{Integer, Text};
+use super::function::{
+    Arguments, BOOLEAN, Evaluated, Function, INT, STRING, boolean, entry, int, text, text_or_null,
+};
+use crate::values::{Fault, Value};
 
 const MAX_CHARACTERS: usize = 1 << 24;
 const TOO_LONG: Fault = Fault::Unsure("a string of over 16 million characters");

@@ -2,20 +2,19 @@
 
 use chrono::format::{Parsed, StrftimeItems};
 use chrono::{Datelike, Months, NaiveDate};
+use common::time::{self, CALENDAR, DAY, HOUR, MILLISECOND, MINUTE, SECOND, Zone, civil, floor_to};
 use itertools::Itertools;
 use sql::DataType::{self, Date, Interval, IntervalMonths, Time, Timestamp, TimestampLtz};
 
-use super::Parameter::{Any, Integer, Number, Text, WallClock};
-use super::Returns::{Rule, Type};
 use super::cast::wall_clock;
-use super::{Arguments, BIGINT, Evaluated, FIRST, Function, STRING};
-use super::{entry, int, text, text_or_null, zip_ints};
-use crate::column::Column;
-use crate::expr::Expr;
-use crate::problem::Fault;
-use crate::time::{self, CALENDAR, DAY, HOUR, MILLISECOND, MINUTE, SECOND, Zone, civil, floor_to};
-use crate::types::is_datetime;
-use crate::value::Value;
+use super::expr::Expr;
+use super::function::Parameter::{Any, Integer, Number, Text, WallClock};
+use super::function::Returns::{Rule, Type};
+use super::function::{
+    Arguments, BIGINT, Evaluated, FIRST, Function, STRING, entry, int, text, text_or_null, zip_ints,
+};
+use crate::values::types::is_datetime;
+use crate::values::{Column, Fault, Value};
 
 const DEFAULT_FORMAT: &str = "yyyy-MM-dd HH:mm:ss";
 const UNIT: Fault = Fault::Unsure("this unit of time");

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use common::finding::counted;
 use common::tableau::NULL;
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use itertools::Itertools;
 use oracle::Value;
 use sql::{DataType, Field};
@@ -40,96 +40,34 @@ impl Difference {
             .collect()
     }
 
-    /// Pairs each missing row with a printed one of the same `keys`, or else with one that differs
-    /// in one cell. `lines` has the line of each printed row, or 0.
+    /// `keys` are the columns that tell rows apart. `lines` has the line of each printed row, or 0.
     pub fn describe(&self, fields: &[Field], keys: &[usize], lines: &[u64]) -> Description {
-        let mut partners: Vec<Option<usize>> = vec![None; self.extra.len()];
-        let mut is_paired = vec![false; self.missing.len()];
-        let all_but = |left_out: usize| {
-            (0..fields.len())
-                .filter(|column| *column != left_out)
-                .collect_vec()
-        };
-        let guesses = (0..fields.len())
-            .rev()
-            .filter(|_| self.size() < 10_000)
-            .map(all_but);
-        for keys in guesses
-            .chain([keys.to_vec()])
-            .filter(|keys| !keys.is_empty())
-        {
-            let key = |row: &[Value]| keys.iter().map(|column| row[*column].clone()).collect_vec();
-            let mut waiting: HashMap<_, VecDeque<usize>> = HashMap::new();
-            for index in (0..self.missing.len()).filter(|index| !is_paired[*index]) {
-                waiting
-                    .entry(key(&self.missing[index]))
-                    .or_default()
-                    .push_back(index);
-            }
-            for (partner, (_, row)) in partners
-                .iter_mut()
-                .zip(&self.extra)
-                .filter(|(partner, _)| partner.is_none())
-            {
-                *partner = waiting
-                    .get_mut(&key(row))
-                    .and_then(VecDeque::pop_front)
-                    .inspect(|index| is_paired[*index] = true);
-            }
-        }
-        let cell = |row: &[Value], column: usize| shown(&row[column], &fields[column]);
-        let whole = |row: &[Value]| {
-            (0..fields.len())
-                .map(|column| cell(row, column))
-                .join(" | ")
-        };
+        let partners = self.partners(fields.len(), keys);
+        let paired: HashSet<usize> = partners.iter().flatten().copied().collect();
+
+        let lost = (0..self.missing.len()).filter(|index| !paired.contains(index));
+        let lost = lost.map(|index| format!("missing     {}", whole(&self.missing[index], fields)));
         let printed = self
             .extra
             .iter()
             .zip(&partners)
             .map(|((index, row), partner)| {
-                let place = if lines[*index] == 0 {
-                    String::new()
-                } else {
-                    format!(" (line {})", lines[*index])
-                };
-                let Some(expected) = partner.map(|partner| &self.missing[partner]) else {
-                    return format!("unexpected  {}{place}", whole(row));
-                };
-                let wrong =
-                    (0..fields.len()).filter(|column| !expected[*column].admits(&row[*column]));
-                format!(
-                    "differs     {}{place}: {}",
-                    whole(row),
-                    wrong
-                        .map(|column| format!(
-                            "{} should be {}",
-                            fields[column].name,
-                            cell(expected, column)
-                        ))
-                        .join(", ")
-                )
+                let expected = partner.map(|partner| &self.missing[partner][..]);
+                describe_printed(row, expected, lines[*index], fields)
             });
-        let lost = self
-            .missing
-            .iter()
-            .zip(&is_paired)
-            .filter(|(_, is_paired)| !**is_paired)
-            .map(|(row, _)| format!("missing     {}", whole(row)));
-        let paired = partners.iter().flatten().count();
-        let mut details = vec![format!(
-            "columns     {}",
-            fields.iter().map(|field| &field.name).join(" | ")
-        )];
+
+        let names = fields.iter().map(|field| &field.name).join(" | ");
+        let mut details = vec![format!("columns     {names}")];
         details.extend(lost.take(SHOWN - self.extra.len().min(SHOWN / 2)));
         details.extend(printed.take(SHOWN + 1 - details.len()));
-        if let more @ 1.. = self.size() - paired + 1 - details.len() {
+        if let more @ 1.. = self.size() - paired.len() + 1 - details.len() {
             details.push(format!("… and {more} more"));
         }
+
         let counts = [
-            (self.missing.len() - paired, "missing"),
-            (self.extra.len() - paired, "unexpected"),
-            (paired, "different"),
+            (self.missing.len() - paired.len(), "missing"),
+            (self.extra.len() - paired.len(), "unexpected"),
+            (paired.len(), "different"),
         ];
         let summary = counts
             .iter()
@@ -138,6 +76,89 @@ impl Difference {
             .join(", ");
         Description { summary, details }
     }
+
+    /// For each extra row, a missing one that differs in one cell, or else one of the same `keys`.
+    fn partners(&self, width: usize, keys: &[usize]) -> Vec<Option<usize>> {
+        const MAX_ROWS_TO_GUESS: usize = 10_000;
+
+        let mut tries = Vec::new();
+        if self.size() < MAX_ROWS_TO_GUESS {
+            for left_out in (0..width).rev() {
+                tries.push(
+                    (0..width)
+                        .filter(|column| *column != left_out)
+                        .collect_vec(),
+                );
+            }
+        }
+        tries.push(keys.to_vec());
+
+        let mut partners = vec![None; self.extra.len()];
+        let mut is_paired = vec![false; self.missing.len()];
+        for columns in tries.iter().filter(|columns| !columns.is_empty()) {
+            let key = |row: &[Value]| {
+                columns
+                    .iter()
+                    .map(|column| row[*column].clone())
+                    .collect_vec()
+            };
+
+            let mut waiting: HashMap<_, VecDeque<usize>> = HashMap::new();
+            for index in (0..self.missing.len()).filter(|index| !is_paired[*index]) {
+                waiting
+                    .entry(key(&self.missing[index]))
+                    .or_default()
+                    .push_back(index);
+            }
+            for (partner, (_, row)) in partners.iter_mut().zip(&self.extra) {
+                if partner.is_none()
+                    && let Some(index) = waiting.get_mut(&key(row)).and_then(VecDeque::pop_front)
+                {
+                    *partner = Some(index);
+                    is_paired[index] = true;
+                }
+            }
+        }
+        partners
+    }
+}
+
+fn describe_printed(
+    row: &[Value],
+    expected: Option<&[Value]>,
+    line: u64,
+    fields: &[Field],
+) -> String {
+    let place = match line {
+        0 => String::new(),
+        _ => format!(" (line {line})"),
+    };
+    let Some(expected) = expected else {
+        return format!("unexpected  {}{place}", whole(row, fields));
+    };
+
+    let mut wrong = Vec::new();
+    for ((expected, seen), field) in expected.iter().zip(row).zip(fields) {
+        if !expected.admits(seen) {
+            wrong.push(format!(
+                "{} should be {}",
+                field.name,
+                shown(expected, field)
+            ));
+        }
+    }
+    format!(
+        "differs     {}{place}: {}",
+        whole(row, fields),
+        wrong.join(", ")
+    )
+}
+
+fn whole(row: &[Value], fields: &[Field]) -> String {
+    row.iter()
+        .zip(fields)
+        .map(|(value, field)| shown(value, field))
+        .join(" | ")
 }
 
 /// In quotes, a text that could not otherwise be told from another value.

@@ -1,97 +1,66 @@
 //! Searches for a way to settle ties and tolerances that gives the rows that are left.
 
-use hashbrown::HashMap;
-use itertools::Itertools;
-use oracle::{Candidate, Tie, Value};
+use std::collections::HashMap;
 
-use super::Difference;
+use indexmap::IndexMap;
+use itertools::Itertools;
+use oracle::{Tie, Value};
+
+use super::clusters::{Clusters, PrintedRow, Row, key};
+use super::difference::Difference;
 
 /// The steps that a search may take beyond those of its first try.
 const BUDGET: usize = 2_000_000;
 
-type Row = Vec<Value>;
-
-/// Rows that could be taken for each other share this key.
-fn key(row: &[Value]) -> Row {
-    row.iter()
-        .map(|value| {
-            if value.as_range().is_some() {
-                Value::Null
-            } else {
-                value.clone()
-            }
-        })
-        .collect()
+/// What is left of expected and printed rows.
+pub(super) struct Remainder {
+    pub difference: Difference,
+    /// Every search came to an end.
+    pub is_sure: bool,
 }
 
-/// `extra` holds the printed rows that no sure row accounts for, with their indexes.
-pub(super) fn resolve(
-    ties: &[Tie],
-    inexact: Vec<Row>,
-    extra: Vec<(usize, Row)>,
-) -> (Difference, bool) {
-    let alone = |row: Row| Tie {
-        places: 1,
-        candidates: vec![Candidate {
-            copies: 1,
-            rows: vec![Some(row)],
-        }],
-    };
-    let inexact: Vec<Tie> = inexact.into_iter().map(alone).collect();
-    let ties: Vec<&Tie> = ties.iter().chain(&inexact).collect();
+impl Remainder {
+    pub fn is_none(&self) -> bool {
+        self.is_sure && self.difference.size() == 0
+    }
+}
+
+/// `extra` holds the printed rows that no sure row accounts for.
+pub(super) fn resolve(ties: &[&Tie], extra: Vec<PrintedRow>) -> Remainder {
     if ties.is_empty() {
-        return (
-            Difference {
+        return Remainder {
+            difference: Difference {
                 missing: Vec::new(),
                 extra,
             },
-            true,
-        );
+            is_sure: true,
+        };
     }
-    let mut leaders: Vec<usize> = (0..ties.len()).collect();
-    let mut owners: HashMap<Row, usize> = HashMap::new();
-    for (index, tie) in ties.iter().enumerate() {
-        for row in tie
-            .candidates
-            .iter()
-            .flat_map(|candidate| candidate.rows.iter().flatten())
-        {
-            let other = leader(&mut leaders, *owners.entry(key(row)).or_insert(index));
-            leaders[other] = index;
-        }
-    }
-    let mut difference = Difference::default();
-    let mut parts: Vec<Search> = ties.iter().map(|_| Search::default()).collect();
-    ties.iter()
-        .enumerate()
-        .for_each(|(index, tie)| parts[leader(&mut leaders, index)].ties.push(tie));
-    for (index, row) in extra {
-        match owners.get(&key(&row)) {
-            Some(owner) => parts[leader(&mut leaders, *owner)].rows.push((index, row)),
-            None => difference.extra.push((index, row)),
-        }
-    }
+
+    let keys = ties
+        .iter()
+        .map(|tie| tie.possible_rows().map(key).collect());
+    let Clusters { clusters, strays } = Clusters::of(keys, extra);
+    let is_wrong_anyway = !strays.is_empty();
+    let mut difference = Difference {
+        missing: Vec::new(),
+        extra: strays,
+    };
     let mut is_sure = true;
-    for mut part in parts.into_iter().filter(|part| !part.ties.is_empty()) {
-        let is_settled = part.run();
+
+    for cluster in clusters {
+        let ties = cluster.members.iter().map(|tie| ties[*tie]).collect_vec();
+        let is_settled = TieSearch::new(&ties, &cluster.rows).run();
+
         is_sure &= is_settled.is_some();
         if is_settled != Some(true) {
-            part.add_to(&mut difference);
+            show_failure(&ties, cluster.rows, &mut difference);
         }
     }
-    let is_wrong_anyway = difference
-        .extra
-        .iter()
-        .any(|(_, row)| !owners.contains_key(&key(row)));
-    (difference, is_sure || is_wrong_anyway)
-}
-
-fn leader(leaders: &mut [usize], mut index: usize) -> usize {
-    while leaders[index] != index {
-        leaders[index] = leaders[leaders[index]];
-        index = leaders[index];
+    Remainder {
+        difference,
+        is_sure: is_sure || is_wrong_anyway,
     }
-    index
 }
 
 fn admits(expected: &[Value], seen: &[Value]) -> bool {
@@ -101,136 +70,157 @@ fn admits(expected: &[Value], seen: &[Value]) -> bool {
         .all(|(expected, seen)| expected.admits(seen))
 }
 
+/// Adds how the rows differ from one right resolution.
+fn show_failure(ties: &[&Tie], mut rows: Vec<PrintedRow>, difference: &mut Difference) {
+    for row in ties.iter().flat_map(|tie| tie.any_resolution()) {
+        match rows.iter().position(|(_, seen)| admits(row, seen)) {
+            Some(found) => drop(rows.remove(found)),
+            None => difference.missing.push(row.to_vec()),
+        }
+    }
+    difference.extra.append(&mut rows);
+}
+
 /// Ties that compete for the same printed rows.
-#[derive(Default)]
-struct Search<'a> {
-    ties: Vec<&'a Tie>,
-    rows: Vec<(usize, Row)>,
+struct TieSearch {
     /// Each set of equal printed rows: where its unused rows stand, the earliest last.
     unused: Vec<Vec<usize>>,
-    places: Vec<Place>,
+    places: Vec<TiedPlace>,
     /// By candidate of any tie.
     copies: Vec<usize>,
     budget: usize,
 }
 
-struct Place {
-    /// A candidate, and the set of rows that it would give here, if it gives any.
-    ways: Vec<(usize, Option<usize>)>,
+struct TiedPlace {
+    takers: Vec<Taker>,
     /// It is no different from the place before, so their order need not be tried.
     is_like_last: bool,
 }
 
-impl Search<'_> {
-    /// None if the budget ran out.
-    fn run(&mut self) -> Option<bool> {
-        let sets: indexmap::IndexMap<&Row, Vec<usize>> =
-            self.rows
-                .iter()
-                .rev()
-                .fold(indexmap::IndexMap::new(), |mut sets, (index, row)| {
-                    sets.entry(row).or_insert_with(Vec::new).push(*index);
-                    sets
-                });
+#[derive(Clone, Copy)]
+struct Taker {
+    candidate: usize,
+    /// The set of printed rows that it would give here, if it gives any.
+    set: Option<usize>,
+}
+
+impl TieSearch {
+    fn new(ties: &[&Tie], rows: &[PrintedRow]) -> Self {
+        let mut sets: IndexMap<&Row, Vec<usize>> = IndexMap::new();
+        for (index, row) in rows.iter().rev() {
+            sets.entry(row).or_default().push(*index);
+        }
         let by_key = sets
             .keys()
+            .copied()
             .enumerate()
             .into_group_map_by(|(_, row)| key(row));
-        let mut is_admitted = vec![false; sets.len()];
-        for tie in &self.ties {
-            let ignores_place = tie
-                .candidates
-                .iter()
-                .all(|candidate| candidate.rows.len() == 1);
-            for place in 0..tie.places {
-                let mut ways = Vec::new();
-                for (candidate, row) in
-                    (self.copies.len()..).zip(tie.candidates.iter().map(|one| one.row_at(place)))
-                {
-                    let Some(row) = row else {
-                        ways.push((candidate, None));
-                        continue;
-                    };
-                    for (set, _) in by_key
-                        .get(&key(row))
-                        .into_iter()
-                        .flatten()
-                        .filter(|(_, seen)| admits(row, seen))
-                    {
-                        is_admitted[*set] = true;
-                        ways.push((candidate, Some(*set)));
+
+        let mut search = Self {
+            unused: sets.into_values().collect(),
+            places: Vec::new(),
+            copies: Vec::new(),
+            budget: BUDGET,
+        };
+        for tie in ties {
+            search.add_tie(tie, &by_key);
+        }
+        search
+    }
+
+    /// `by_key` has the number and the row of each set.
+    fn add_tie(&mut self, tie: &Tie, by_key: &HashMap<Row, Vec<(usize, &Row)>>) {
+        let ignores_place = tie
+            .candidates
+            .iter()
+            .all(|candidate| candidate.rows.len() == 1);
+
+        for place in 0..tie.places {
+            let mut takers = Vec::new();
+            for (candidate, own) in (self.copies.len()..).zip(&tie.candidates) {
+                let Some(row) = own.row_at(place) else {
+                    takers.push(Taker {
+                        candidate,
+                        set: None,
+                    });
+                    continue;
+                };
+                for (set, seen) in by_key.get(&key(row)).into_iter().flatten() {
+                    if admits(row, seen) {
+                        takers.push(Taker {
+                            candidate,
+                            set: Some(*set),
+                        });
                     }
                 }
-                // Flink prints ties in about the order in which the oracle finds them.
-                ways.sort_by_key(|(_, set)| {
-                    set.and_then(|set| sets[set].last().copied())
-                        .unwrap_or(usize::MAX)
-                });
-                self.places.push(Place {
-                    ways,
-                    is_like_last: ignores_place && place > 0,
-                });
             }
-            self.copies
-                .extend(tie.candidates.iter().map(|candidate| candidate.copies));
+
+            // Flink prints ties in about the order in which the oracle finds them.
+            takers.sort_by_key(|taker| self.next_row(*taker));
+            self.budget += takers.len() + 1;
+            self.places.push(TiedPlace {
+                takers,
+                is_like_last: ignores_place && place > 0,
+            });
         }
-        self.unused = sets.into_values().collect();
-        let must_give = self
-            .places
-            .iter()
-            .filter(|place| place.ways.iter().all(|way| way.1.is_some()))
-            .count();
-        if is_admitted.contains(&false)
-            || !(must_give..=self.places.len()).contains(&self.rows.len())
-        {
+        self.copies
+            .extend(tie.candidates.iter().map(|candidate| candidate.copies));
+    }
+
+    /// Where the printed row stands that it would use up. None if there is none left.
+    fn next_row(&self, taker: Taker) -> Option<usize> {
+        match taker.set {
+            Some(set) => self.unused[set].last().copied(),
+            None => Some(usize::MAX),
+        }
+    }
+
+    /// None if the budget ran out.
+    fn run(&mut self) -> Option<bool> {
+        let rows: usize = self.unused.iter().map(Vec::len).sum();
+        let takers = self.places.iter().flat_map(|place| &place.takers);
+        let admitted_sets = takers.filter_map(|taker| taker.set).unique().count();
+
+        let always_gives = |place: &&TiedPlace| place.takers.iter().all(|one| one.set.is_some());
+        let fewest = self.places.iter().filter(always_gives).count();
+        if admitted_sets < self.unused.len() || !(fewest..=self.places.len()).contains(&rows) {
             return Some(false);
         }
-        self.budget = BUDGET
-            + self
-                .places
-                .iter()
-                .map(|place| place.ways.len() + 1)
-                .sum::<usize>();
-        self.fill(0, 0, self.rows.len())
+        self.fill(0, 0, rows)
     }
 
-    fn fill(&mut self, place: usize, last_way: usize, rows_left: usize) -> Option<bool> {
-        let Some(Place { ways, is_like_last }) = self
-            .places
-            .get(place)
-            .filter(|_| rows_left <= self.places.len() - place)
-        else {
+    fn fill(&mut self, place: usize, last_taker: usize, rows_left: usize) -> Option<bool> {
+        if place == self.places.len() || rows_left > self.places.len() - place {
             return Some(rows_left == 0);
-        };
-        let first = if *is_like_last { last_way } else { 0 };
-        self.budget = self.budget.checked_sub(1 + ways.len() - first)?;
-        let next_row = |set: Option<usize>| {
-            set.map_or(Some(usize::MAX), |set| self.unused[set].last().copied())
-        };
-        let open = (first..ways.len())
-            .filter(|way| self.copies[ways[*way].0] > 0)
-            .filter_map(|way| Some((next_row(ways[way].1)?, way)));
-        for (row, way) in open.sorted_unstable() {
-            let (candidate, set) = self.places[place].ways[way];
+        }
+
+        let TiedPlace {
+            takers,
+            is_like_last,
+        } = &self.places[place];
+        let first = if *is_like_last { last_taker } else { 0 };
+        self.budget = self.budget.checked_sub(1 + takers.len() - first)?;
+
+        let open = (first..takers.len())
+            .filter(|number| self.copies[takers[*number].candidate] > 0)
+            .filter_map(|number| Some((self.next_row(takers[number])?, number)));
+
+        for (row, number) in open.sorted_unstable() {
+            let Taker { candidate, set } = self.places[place].takers[number];
             self.copies[candidate] -= 1;
-            set.and_then(|set| self.unused[set].pop());
-            if self.fill(place + 1, way, rows_left - usize::from(set.is_some()))? {
+            if let Some(set) = set {
+                self.unused[set].pop();
+            }
+
+            if self.fill(place + 1, number, rows_left - usize::from(set.is_some()))? {
                 return Some(true);
             }
-            self.copies[candidate] += 1;
-            set.into_iter().for_each(|set| self.unused[set].push(row));
-        }
-        Some(false)
-    }
 
-    /// Shows the failure against one right resolution.
-    fn add_to(mut self, difference: &mut Difference) {
-        for row in self.ties.iter().flat_map(|tie| tie.any_resolution()) {
-            match self.rows.iter().position(|(_, seen)| admits(row, seen)) {
-                Some(found) => drop(self.rows.remove(found)),
-                None => difference.missing.push(row.to_vec()),
+            self.copies[candidate] += 1;
+            if let Some(set) = set {
+                self.unused[set].push(row);
             }
         }
-        difference.extra.append(&mut self.rows);
+        Some(false)
     }
 }

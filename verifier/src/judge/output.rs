@@ -9,7 +9,7 @@ use super::empty::explain_empty;
 use super::findings::wrong_rows;
 use super::state::{Judge, JudgedTable};
 use crate::case::Prediction;
-use crate::compare::{Comparison, compare, hides_text, unmatched, with_rows};
+use crate::compare::{Comparison, compare, unmatched};
 use crate::pin::{self, Agreement};
 use crate::saved::Saved;
 use crate::seen::{Fidelity, SavedTable, Seen};
@@ -85,7 +85,7 @@ impl Judge<'_> {
 
     /// The oracle knows whether a padded table has anything to hide.
     fn settle_fidelity(&mut self, output: &Output, answer: &Answer, seen: &mut Seen) {
-        if seen.fidelity == Fidelity::Exact || !hides_text(answer, &seen.fields) {
+        if seen.fidelity == Fidelity::Exact || !answer.hides_text() {
             seen.fidelity = Fidelity::Exact;
             return;
         }
@@ -296,9 +296,6 @@ fn is_only_elided(answer: &Answer, seen: &Seen) -> bool {
             fidelity: seen.fidelity,
             ..Seen::of_rows(&seen.fields, seen.rows.iter().map(blank))
         };
-        matches!(
-            compare(&with_rows(answer, blank), &visible),
-            Comparison::Same
-        )
+        matches!(compare(&answer.map_rows(blank), &visible), Comparison::Same)
     }
 }

@@ -1,0 +1,17 @@
+//! A query from its text to its answer.
+
+mod alternatives;
+mod bundles;
+mod evaluate;
+mod evaluator;
+mod feed;
+mod inputs;
+mod pass;
+mod query;
+mod settings;
+mod workers;
+
+pub use evaluate::evaluate;
+pub use query::{Query, Relation};
+pub use settings::Evaluation;
+pub use workers::on_workers;

@@ -1,0 +1,340 @@
+//! A query that has been understood, and what can be said of it before any row is read.
+
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use common::finding::Finding;
+use common::source::{SourceFile, Span};
+use common::tableau::Mode;
+use itertools::Itertools;
+use lab::program::{Catalog, Namespace, Output, Settings};
+use sql::{DataType, Field, Token, span_of, tokenize};
+
+use super::workers::on_workers;
+use crate::advice::outline::Outline;
+use crate::advice::{self, KnownBug};
+use crate::bind::{ResultOrder, ScalarSubquery, Surroundings, bind, known_columns};
+use crate::functions::{Expr, Kind};
+use crate::logical::{Conditions, Config, Direction, LogicalPlan, Slot, normalize, reorder_joins};
+use crate::physical::{self, PhysicalNode, PhysicalPlan, Updates};
+use crate::sources::{Source, StorageKind};
+use crate::values::{Result, Rows, Value, invalid, unsupported};
+
+#[derive(Debug)]
+pub struct Query {
+    /// Gives the values as they are printed.
+    pub(super) main: Planned,
+    /// The scalar subqueries that it uses, by number. Each comes after those that it uses itself.
+    pub(super) subqueries: BTreeMap<usize, Planned>,
+    pub(super) config: Config,
+    fields: Vec<Field>,
+    order: Vec<SortedColumn>,
+}
+
+#[derive(Debug)]
+pub(super) struct Planned {
+    pub logical: Arc<LogicalPlan>,
+    pub physical: PhysicalPlan,
+    pub span: Span,
+}
+
+#[derive(Debug, PartialEq)]
+struct SortedColumn {
+    column: usize,
+    direction: Direction,
+}
+
+/// Rows that a query can read by name.
+#[derive(Debug, Clone)]
+pub struct Relation {
+    pub name: String,
+    pub fields: Vec<Field>,
+    pub rows: Arc<Rows>,
+}
+
+impl Planned {
+    fn new(bound: &Arc<LogicalPlan>, config: &Config, span: &Span) -> Self {
+        let logical = reorder_joins(&normalize(bound));
+        let physical = physical::plan(&logical, config);
+        Self {
+            logical,
+            physical,
+            span: span.clone(),
+        }
+    }
+
+    fn subquery_numbers(&self) -> Vec<usize> {
+        let mut numbers = Vec::new();
+        for expr in self
+            .physical
+            .nodes()
+            .iter()
+            .flat_map(|plan| plan.node.expressions())
+        {
+            expr.visit(&mut |part| {
+                if let Kind::Subquery(number) = part.kind {
+                    numbers.push(number);
+                }
+            });
+        }
+        numbers
+    }
+}
+
+impl Query {
+    pub fn bind(output: &Output, conditions: &Conditions) -> Result<Self> {
+        Self::of_output(output, conditions, StorageKind::Files)
+    }
+
+    /// As [`Query::bind`], but each evaluation brings the rows of the tables, and no file is read.
+    pub fn bind_to_memory(output: &Output, conditions: &Conditions) -> Result<Self> {
+        Self::of_output(output, conditions, StorageKind::Memory)
+    }
+
+    fn of_output(output: &Output, conditions: &Conditions, storage: StorageKind) -> Result<Self> {
+        let surroundings = Surroundings {
+            catalog: &output.catalog,
+            namespace: &output.namespace,
+            tables: Vec::new(),
+            storage,
+            config: &Config::new(conditions, &output.settings, &output.span)?,
+        };
+        on_workers(|| Self::new(output.query.tokens(), surroundings))
+    }
+
+    /// A batch query over `tables`. Findings point at `span`.
+    pub fn over_tables(sql: &str, span: &Span, tables: &[Relation]) -> Result<Self> {
+        let tokens = tokenize(&SourceFile::new("", sql)).map_err(|finding| finding.at(span))?;
+        let tokens: Vec<Token> = tokens
+            .into_iter()
+            .map(|token| Token {
+                span: span.clone(),
+                ..token
+            })
+            .collect();
+        let [statement] = sql::split_statements(&tokens)?[..] else {
+            return Err(invalid("this must be one query", span));
+        };
+
+        let mut config = Config::new(&Conditions::lab(None), &Settings::new(), span)?;
+        config.mode = Mode::Batch;
+
+        let named = |Relation { name, fields, rows }: &Relation| {
+            (
+                name.clone(),
+                LogicalPlan::values(Arc::clone(rows), Slot::of_fields(fields)),
+            )
+        };
+        let surroundings = Surroundings {
+            catalog: &Catalog::default(),
+            namespace: &Namespace::default(),
+            tables: tables.iter().map(named).collect(),
+            storage: StorageKind::Files,
+            config: &config,
+        };
+        on_workers(|| Self::new(statement, surroundings))
+    }
+
+    /// From the text to the physical plan.
+    fn new(tokens: &[Token], surroundings: Surroundings) -> Result<Self> {
+        let span = span_of(tokens);
+        let config = surroundings.config;
+
+        let (bound, subqueries) = bind(tokens, surroundings)?;
+        let printed = as_printed(&bound.plan, &span)?;
+        let main = Planned::new(&printed, config, &span);
+
+        let mut order = Vec::new();
+        if !config.is_streaming() {
+            order = bound.order.into_iter().map(checkable).try_collect()?;
+        }
+        let field = |slot: &Slot| Field::new(&slot.name, slot.data_type.clone());
+
+        Ok(Self {
+            subqueries: plan_used(&main, &subqueries, config),
+            main,
+            config: config.clone(),
+            fields: printed.slots.iter().map(field).collect(),
+            order,
+        })
+    }
+
+    /// The result's columns as they are printed: a `TIMESTAMP_LTZ` is a local time, a `ROW` text.
+    pub fn fields(&self) -> &[Field] {
+        &self.fields
+    }
+
+    /// Whether the two give the same rows on any data, because they have one plan.
+    pub fn is_same(&self, other: &Self) -> bool {
+        let has_same_plans = self
+            .plans()
+            .map(|own| &own.logical)
+            .eq(other.plans().map(|own| &own.logical));
+        has_same_plans && self.config == other.config && self.order == other.order
+    }
+
+    pub fn span(&self) -> &Span {
+        &self.main.span
+    }
+
+    pub fn mode(&self) -> Mode {
+        self.config.mode
+    }
+
+    pub fn updates(&self) -> Updates {
+        match self.config.mode {
+            Mode::Streaming => self.main.physical.properties.updates,
+            Mode::Batch => Updates::Never,
+        }
+    }
+
+    /// Whether the result hangs on a time zone that nothing has named.
+    pub fn assumes_utc(&self) -> bool {
+        let nodes = self.nodes();
+        let mut exprs = nodes.iter().flat_map(|plan| plan.node.expressions());
+        self.config.assumes_utc && exprs.any(|expr| expr.contains(&Expr::uses_zone))
+    }
+
+    /// The result's columns that say which window a row belongs to.
+    pub fn window_columns(&self) -> Vec<usize> {
+        let roles = &self.main.physical.properties.roles;
+        roles
+            .iter()
+            .positions(|role| role.window().is_some())
+            .collect()
+    }
+
+    /// The result's columns that tell its rows apart, as far as the plan says.
+    pub fn key_columns(&self) -> Vec<usize> {
+        let key = self.main.physical.properties.key.clone();
+        key.unwrap_or_else(|| self.window_columns())
+    }
+
+    pub fn is_ordered(&self) -> bool {
+        !self.order.is_empty()
+    }
+
+    /// How `ORDER BY` sorts two rows of the result.
+    pub fn compare(&self, a: &[Value], b: &[Value]) -> Ordering {
+        let mut orders = self
+            .order
+            .iter()
+            .map(|key| key.direction.compare(&a[key.column], &b[key.column]));
+        orders
+            .find(|order| order.is_ne())
+            .unwrap_or(Ordering::Equal)
+    }
+
+    /// Why Flink refuses this query, if the plan shows it.
+    pub fn refusal(&self) -> Option<Finding> {
+        advice::refusals(&self.nodes(), &self.config)
+            .into_iter()
+            .next()
+    }
+
+    /// Errors for what Flink refuses, and warnings for what it runs but is seldom meant.
+    pub fn lints(&self) -> Vec<Finding> {
+        advice::lints(&self.nodes(), &self.config)
+    }
+
+    pub fn known_bugs(&self) -> Vec<KnownBug> {
+        advice::known_bugs(&self.nodes(), &self.config)
+    }
+
+    pub fn outline(&self) -> Outline {
+        Outline::of(&self.main.physical, self.config.zone, self.span())
+    }
+
+    /// What the query means, with a line for each node. It may hold the values of variables.
+    pub fn logical_plan(&self) -> String {
+        self.describe(|planned| planned.logical.to_string())
+    }
+
+    /// What Flink would run, with a line for each operator. It may hold the values of variables.
+    pub fn physical_plan(&self) -> String {
+        self.describe(|planned| planned.physical.to_string())
+    }
+
+    fn describe(&self, print: impl Fn(&Planned) -> String + Sync) -> String {
+        on_workers(|| {
+            let mut text = print(&self.main);
+            for (number, planned) in &self.subqueries {
+                text += &format!("subquery {}:\n{}", number + 1, print(planned));
+            }
+            text
+        })
+    }
+
+    pub(super) fn sources(&self) -> impl Iterator<Item = &Source> {
+        self.nodes()
+            .into_iter()
+            .filter_map(|plan| match &plan.node {
+                PhysicalNode::Scan(source) => Some(&**source),
+                _ => None,
+            })
+    }
+
+    fn plans(&self) -> impl Iterator<Item = &Planned> {
+        std::iter::once(&self.main).chain(self.subqueries.values())
+    }
+
+    /// Those of its subqueries too.
+    fn nodes(&self) -> Vec<&PhysicalPlan> {
+        self.plans()
+            .flat_map(|planned| planned.physical.nodes())
+            .collect()
+    }
+}
+
+/// Casts each column to what sql-client prints of it.
+fn as_printed(plan: &Arc<LogicalPlan>, span: &Span) -> Result<Arc<LogicalPlan>> {
+    let mut columns = Vec::new();
+
+    for (name, column) in plan.names().into_iter().zip(known_columns(plan, span)?) {
+        let printed = match column.data_type {
+            DataType::TimestampLtz(precision) => column.cast(&DataType::Timestamp(precision))?,
+            DataType::Row(_) | DataType::Array(_) => column.cast(&DataType::STRING)?,
+            DataType::Interval | DataType::IntervalMonths => {
+                return Err(unsupported("an interval in a result", span));
+            }
+            _ => column,
+        };
+        columns.push((name, printed));
+    }
+    Ok(plan.project(columns))
+}
+
+fn checkable(
+    ResultOrder {
+        column,
+        direction,
+        span,
+    }: ResultOrder,
+) -> Result<SortedColumn> {
+    match column {
+        Some(column) => Ok(SortedColumn { column, direction }),
+        None => Err(unsupported(
+            "an order by what the result does not show",
+            &span,
+        )),
+    }
+}
+
+fn plan_used(
+    main: &Planned,
+    bound: &[ScalarSubquery],
+    config: &Config,
+) -> BTreeMap<usize, Planned> {
+    let mut used = BTreeMap::new();
+    let mut wanted = main.subquery_numbers();
+
+    while let Some(number) = wanted.pop() {
+        used.entry(number).or_insert_with(|| {
+            let planned = Planned::new(&bound[number].plan, config, &bound[number].span);
+            wanted.extend(planned.subquery_numbers());
+            planned
+        });
+    }
+    used
+}

@@ -1,0 +1,75 @@
+//! How to evaluate.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use bytesize::ByteSize;
+use common::finding::{Code, Finding};
+use rustix::process::{Resource, getrlimit};
+
+use crate::answer::Watch;
+use crate::operators::Budget;
+use crate::sources::TableRows;
+use crate::values::Result;
+
+#[derive(Debug, Clone)]
+pub struct Evaluation {
+    pub watch: Watch,
+    /// For queries bound by [`crate::Query::bind_to_memory`]: the rows of each table, by its name.
+    pub tables: BTreeMap<String, TableRows>,
+    /// The size of the pieces in which files are read. No answer depends on it.
+    pub piece_bytes: usize,
+    /// The most that states and results may take. None for what suits this machine.
+    pub memory_bytes: Option<usize>,
+}
+
+impl Default for Evaluation {
+    fn default() -> Self {
+        Self {
+            watch: Watch::default(),
+            tables: BTreeMap::new(),
+            piece_bytes: 256 << 10,
+            memory_bytes: None,
+        }
+    }
+}
+
+impl Evaluation {
+    pub(super) fn budget(&self) -> Result<Budget> {
+        static USUAL: LazyLock<Result<usize>> = LazyLock::new(usual_budget);
+
+        let limit = self.memory_bytes.map_or_else(|| USUAL.clone(), Ok)?;
+        Ok(Budget::new(limit))
+    }
+}
+
+fn usual_budget() -> Result<usize> {
+    let Ok(text) = std::env::var(Budget::VARIABLE) else {
+        // The rest is for vectors that grow, for the comparison, and for Flink.
+        return Ok((usable_memory() / 4) as usize);
+    };
+
+    match text.parse::<ByteSize>() {
+        Ok(size) => Ok(size.as_u64() as usize),
+        Err(_) => {
+            let message = format!("{} is `{text}`, which is not a size", Budget::VARIABLE);
+            Err(Finding::bad_input(Code::Usage, message).help("write it like 4GiB or 500MB"))
+        }
+    }
+}
+
+/// The machine's memory, or less if a container or `ulimit` says so.
+fn usable_memory() -> u64 {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+
+    let limits = [
+        system.cgroup_limits().map(|limits| limits.total_memory),
+        getrlimit(Resource::As).current,
+        getrlimit(Resource::Data).current,
+    ];
+    limits
+        .into_iter()
+        .flatten()
+        .fold(system.total_memory(), u64::min)
+}

@@ -1,0 +1,365 @@
+//! Aggregate functions: their types, and the running state of each.
+
+use common::source::Span;
+use hashbrown::HashSet;
+use itertools::Itertools;
+use sql::DataType;
+
+use super::expr::Expr;
+use super::floating::{FloatingSum, Spread};
+use crate::values::decimal::{self, Exact};
+use crate::values::{Fault, Value, bytes_of, types};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Aggregator {
+    Count,
+    Sum,
+    Avg,
+    Min,
+    Max,
+    First,
+    Last,
+    List,
+    /// The sum of squared distances from the mean, from which a variance follows.
+    Spread,
+}
+
+#[derive(Debug, Clone, derive_more::PartialEq)]
+pub(crate) struct AggregateCall {
+    pub function: Aggregator,
+    /// A constant for `COUNT(*)`.
+    pub argument: Expr,
+    pub is_distinct: bool,
+    pub filter: Option<Expr>,
+    /// LISTAGG's.
+    pub separator: String,
+    pub data_type: DataType,
+    #[partial_eq(skip)]
+    pub span: Span,
+}
+
+impl Aggregator {
+    pub const NAMES: [(&str, Self); 8] = [
+        ("COUNT", Self::Count),
+        ("SUM", Self::Sum),
+        ("AVG", Self::Avg),
+        ("MIN", Self::Min),
+        ("MAX", Self::Max),
+        ("FIRST_VALUE", Self::First),
+        ("LAST_VALUE", Self::Last),
+        ("LISTAGG", Self::List),
+    ];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::NAMES
+            .iter()
+            .find(|known| known.0 == name)
+            .map(|known| known.1)
+    }
+
+    pub fn name(self) -> &'static str {
+        let known = Self::NAMES.iter().find(|known| known.1 == self);
+        known.map_or("", |known| known.0)
+    }
+
+    pub fn result_type(self, argument: &DataType) -> Option<DataType> {
+        match (self, argument) {
+            (Self::Count, _) => Some(DataType::BigInt),
+            (Self::Sum, DataType::Decimal(_, scale)) => Some(DataType::Decimal(38, *scale)),
+            (Self::Avg, DataType::Decimal(_, scale)) => Some(DataType::Decimal(38, *scale.max(&6))),
+            (Self::Sum | Self::Avg, _) => argument.is_number().then(|| argument.clone()),
+            (Self::Spread, _) => Some(DataType::Double),
+            (Self::List, _) => argument.is_text().then_some(DataType::STRING),
+            (_, DataType::Row(_) | DataType::Array(_)) => None,
+            _ => Some(argument.clone()),
+        }
+    }
+}
+
+/// The state of one call for one group.
+#[derive(Debug, Clone)]
+pub(crate) enum Accumulator {
+    Count(i64),
+    /// The sum in two halves, because an `i128` would double the size of this type.
+    Exact {
+        low: u64,
+        high: i64,
+        count: i64,
+    },
+    Floating(Box<FloatingSum>),
+    Spread(Box<Spread>),
+    Extreme(Value),
+    Distinct(Box<HashSet<Value>>),
+    /// Values with their place in the source.
+    Sequence(Vec<(i64, Value)>),
+}
+
+const TOO_LARGE: Fault = Fault::Unsure("a sum of over 38 digits");
+
+impl AggregateCall {
+    /// A call whose result has the type of its argument.
+    pub fn plain(function: Aggregator, argument: Expr) -> Self {
+        let (data_type, span) = (argument.data_type.clone(), argument.span.clone());
+        Self {
+            function,
+            argument,
+            is_distinct: false,
+            filter: None,
+            separator: ",".into(),
+            data_type,
+            span,
+        }
+    }
+
+    pub fn inputs(&self) -> impl Iterator<Item = &Expr> {
+        std::iter::once(&self.argument).chain(&self.filter)
+    }
+
+    pub fn map(&self, map: impl Fn(&Expr) -> Expr) -> Self {
+        Self {
+            argument: map(&self.argument),
+            filter: self.filter.as_ref().map(map),
+            ..self.clone()
+        }
+    }
+
+    /// Much as SQL would say it, with `describe` saying its expressions.
+    pub fn describe(&self, describe: impl Fn(&Expr) -> String) -> String {
+        let distinct = if self.is_distinct { "DISTINCT " } else { "" };
+        let argument = match self.argument.as_literal() {
+            Some(_) => "*".into(),
+            None => describe(&self.argument),
+        };
+
+        let mut text = format!("{}({distinct}{argument})", self.function.name());
+        if let Some(filter) = &self.filter {
+            text += &format!(" FILTER (WHERE {})", describe(filter));
+        }
+        text
+    }
+
+    pub fn start(&self) -> Accumulator {
+        match self.function {
+            Aggregator::Sum | Aggregator::Avg | Aggregator::Count if self.is_distinct => {
+                Accumulator::Distinct(Box::default())
+            }
+            _ => self.start_plain(),
+        }
+    }
+
+    fn start_plain(&self) -> Accumulator {
+        match self.function {
+            Aggregator::Count => Accumulator::Count(0),
+            Aggregator::Sum | Aggregator::Avg if self.data_type.is_floating() => {
+                Accumulator::Floating(Box::default())
+            }
+            Aggregator::Sum | Aggregator::Avg => Accumulator::Exact {
+                low: 0,
+                high: 0,
+                count: 0,
+            },
+            Aggregator::Spread => Accumulator::Spread(Box::default()),
+            Aggregator::Min | Aggregator::Max => Accumulator::Extreme(Value::Null),
+            Aggregator::First | Aggregator::Last | Aggregator::List => {
+                Accumulator::Sequence(Vec::new())
+            }
+        }
+    }
+
+    /// `value` is not NULL.
+    #[inline]
+    pub fn add(&self, state: &mut Accumulator, value: &Value, place: impl FnOnce() -> i64) {
+        match state {
+            Accumulator::Count(count) => *count += 1,
+            Accumulator::Exact { .. } => state.add_exact(value.as_exact().unwrap_or(0), 1),
+            _ => self.add_slowly(state, value, place()),
+        }
+    }
+
+    fn add_slowly(&self, state: &mut Accumulator, value: &Value, place: i64) {
+        match state {
+            Accumulator::Floating(sum) => sum.merge(&FloatingSum::of(value)),
+            Accumulator::Spread(spread) => spread.merge(&Spread::of(value)),
+            Accumulator::Extreme(best) => self.keep_extreme(best, value),
+            Accumulator::Distinct(seen) => {
+                if !seen.contains(value) {
+                    seen.insert(value.clone());
+                }
+            }
+            Accumulator::Sequence(values) => {
+                // Between two equal neighbours, a third changes neither the first nor the last.
+                if self.function != Aggregator::List && values.len() > 2 {
+                    values.sort_by_key(|entry| entry.0);
+                    let differs = values.iter().position(|entry| entry.1 != values[0].1);
+                    let (last, mut index) = (values.len() - 1, 0..);
+                    values.retain(|_| {
+                        index
+                            .next()
+                            .is_some_and(|i| i == 0 || i == last || Some(i) == differs)
+                    });
+                }
+                values.push((place, value.clone()));
+            }
+            Accumulator::Count(_) | Accumulator::Exact { .. } => self.add(state, value, || place),
+        }
+    }
+
+    fn keep_extreme(&self, best: &mut Value, value: &Value) {
+        let is_min = self.function == Aggregator::Min;
+        match (best.as_range(), value.as_range()) {
+            _ if value.is_null() => {}
+            (Some(a), Some(b)) => {
+                let pick = if is_min { f64::min } else { f64::max };
+                *best = Value::between(
+                    pick(a.value, b.value),
+                    pick(a.low, b.low),
+                    pick(a.high, b.high),
+                );
+            }
+            _ if best.is_null() || (value < best) == is_min => best.clone_from(value),
+            _ => {}
+        }
+    }
+
+    pub fn merge(&self, state: &mut Accumulator, other: &Accumulator) {
+        match (state, other) {
+            (Accumulator::Count(count), Accumulator::Count(more)) => *count += more,
+            (state, &Accumulator::Exact { low, high, count }) => {
+                state.add_exact(whole(low, high), count)
+            }
+            (Accumulator::Floating(sum), Accumulator::Floating(more)) => sum.merge(more),
+            (Accumulator::Spread(spread), Accumulator::Spread(more)) => spread.merge(more),
+            (Accumulator::Extreme(best), Accumulator::Extreme(value)) => {
+                self.keep_extreme(best, value)
+            }
+            (Accumulator::Distinct(seen), Accumulator::Distinct(more)) => {
+                seen.extend(more.iter().cloned())
+            }
+            (state, Accumulator::Sequence(more)) => {
+                more.iter()
+                    .for_each(|(place, value)| self.add_slowly(state, value, *place));
+            }
+            _ => {}
+        }
+    }
+
+    /// The result, and whether it overflowed. `is_in_order` says that Flink sees the rows of a
+    /// group in the order of the source.
+    pub fn finish(&self, state: &Accumulator, is_in_order: bool) -> Result<(Value, bool), Fault> {
+        let value = match state {
+            Accumulator::Count(count) => Value::Int(*count),
+            Accumulator::Exact { count: 0, .. } => Value::Null,
+            &Accumulator::Exact { low, high, count } => {
+                return self.finish_exact(whole(low, high), count);
+            }
+            Accumulator::Floating(sum) if sum.count == 0 => Value::Null,
+            Accumulator::Floating(sum) => {
+                sum.finish(&self.data_type, self.function == Aggregator::Avg)
+            }
+            Accumulator::Spread(spread) => spread.finish(),
+            Accumulator::Extreme(best) => best.clone(),
+            Accumulator::Distinct(seen) => {
+                if seen.iter().any(|value| matches!(value, Value::Near(_))) {
+                    return Err(Fault::Unsure("DISTINCT on a rounded floating-point result"));
+                }
+                let mut plain = self.start_plain();
+                seen.iter()
+                    .for_each(|value| self.add(&mut plain, value, || 0));
+                return self.finish(&plain, is_in_order);
+            }
+            Accumulator::Sequence(values) => self.finish_sequence(values, is_in_order)?,
+        };
+        Ok((value, false))
+    }
+
+    fn finish_exact(&self, sum: i128, count: i64) -> Result<(Value, bool), Fault> {
+        let is_mean = self.function == Aggregator::Avg;
+        if self.data_type.is_integer() {
+            let kept = types::wrap(
+                sum,
+                if is_mean {
+                    &DataType::BigInt
+                } else {
+                    &self.data_type
+                },
+            );
+            let result = if is_mean { kept / count } else { kept };
+            return Ok((Value::Int(result), i128::from(kept) != sum));
+        }
+        if sum == i128::MAX {
+            return Err(TOO_LARGE);
+        }
+
+        let total = Exact {
+            digits: sum,
+            scale: types::scale(&self.argument.data_type),
+        };
+        let divisor = Exact::whole(count.into());
+        let digits = if is_mean {
+            total.over(divisor, types::scale(&self.data_type))
+        } else {
+            Some(sum)
+        };
+        let value = decimal::fit(digits, &self.data_type);
+        Ok((value.ok_or(TOO_LARGE)?, false))
+    }
+
+    fn finish_sequence(&self, values: &[(i64, Value)], is_in_order: bool) -> Result<Value, Fault> {
+        let mut values = values
+            .iter()
+            .sorted_by_key(|entry| entry.0)
+            .map(|entry| &entry.1);
+        if !is_in_order && !values.clone().all_equal() {
+            return Err(Fault::Unsure(
+                "a result that depends on an order that Flink does not fix",
+            ));
+        }
+        Ok(match self.function {
+            _ if values.len() == 0 => Value::Null,
+            Aggregator::First => values.next().cloned().unwrap_or_default(),
+            Aggregator::Last => values.next_back().cloned().unwrap_or_default(),
+            _ if self.is_distinct => Value::text(
+                values
+                    .filter_map(Value::as_text)
+                    .unique()
+                    .join(&self.separator),
+            ),
+            _ => Value::text(values.filter_map(Value::as_text).join(&self.separator)),
+        })
+    }
+}
+
+fn whole(low: u64, high: i64) -> i128 {
+    i128::from(high) << 64 | i128::from(low)
+}
+
+impl Accumulator {
+    /// A sum that leaves 128 bits stays at the maximum, which no result may have.
+    #[inline]
+    pub fn add_exact(&mut self, amount: i128, rows: i64) {
+        if let Self::Exact { low, high, count } = self {
+            let old = whole(*low, *high);
+            let sum = match old {
+                i128::MAX => old,
+                _ => old.checked_add(amount).unwrap_or(i128::MAX),
+            };
+
+            *low = sum as u64;
+            *high = (sum >> 64) as i64;
+            *count += rows;
+        }
+    }
+
+    /// About how much memory it takes.
+    pub fn bytes(&self) -> usize {
+        let outside = match self {
+            Self::Count(_) | Self::Exact { .. } => 0,
+            Self::Floating(_) => size_of::<FloatingSum>(),
+            Self::Spread(_) => size_of::<Spread>(),
+            Self::Extreme(value) => value.bytes() - size_of::<Value>(),
+            Self::Distinct(seen) => seen.capacity() * seen.iter().next().map_or(0, Value::bytes),
+            Self::Sequence(values) => bytes_of(values.len(), |at| values[at].1.bytes()),
+        };
+        size_of::<Self>() + outside
+    }
+}

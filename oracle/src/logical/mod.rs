@@ -1,0 +1,21 @@
+//! What a query means, as a plain tree that can be printed and rewritten.
+
+mod conditions;
+mod node;
+mod normalize;
+mod plan;
+mod print;
+mod readings;
+mod reorder;
+
+pub use conditions::Conditions;
+pub(crate) use conditions::Config;
+pub(crate) use node::{
+    Aggregate, Direction, Join, JoinKey, JoinKind, LogicalNode, Projection, Rank, Side, SortKey,
+    Windowing,
+};
+pub(crate) use normalize::normalize;
+pub(crate) use plan::{LogicalPlan, Slot};
+pub(crate) use print::{Printable, print_tree};
+pub(crate) use readings::reread;
+pub(crate) use reorder::reorder_joins;

@@ -1,0 +1,249 @@
+//! The tree itself. Each constructor adds one node, and works out its columns.
+
+use std::sync::Arc;
+
+use common::finding::Finding;
+use common::source::Span;
+use sql::{DataType, Field};
+
+use super::node::{Aggregate, Join, JoinKind, LogicalNode, Projection, Rank, Windowing};
+use crate::functions::Expr;
+use crate::sources::Source;
+use crate::values::Rows;
+
+#[derive(Debug, derive_more::PartialEq)]
+pub(crate) struct LogicalPlan {
+    pub node: LogicalNode,
+    pub inputs: Vec<Arc<LogicalPlan>>,
+    pub slots: Vec<Slot>,
+    /// The number of nodes, with shared inputs counted each time.
+    pub size: usize,
+    /// Normalising has nothing to change here or below.
+    #[partial_eq(skip)]
+    pub(super) is_normal: bool,
+}
+
+/// A column of a plan.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Slot {
+    pub name: String,
+    pub data_type: DataType,
+    /// Why the oracle has no values for it, which matters only if the query uses it.
+    pub unknown: Option<Arc<Finding>>,
+}
+
+impl Slot {
+    pub fn new(name: impl Into<String>, data_type: &DataType) -> Self {
+        Self {
+            name: name.into(),
+            data_type: data_type.clone(),
+            unknown: None,
+        }
+    }
+
+    pub fn of_fields(fields: &[Field]) -> Vec<Self> {
+        fields
+            .iter()
+            .map(|field| Self::new(&field.name, &field.data_type))
+            .collect()
+    }
+}
+
+impl LogicalPlan {
+    pub(super) fn of(node: LogicalNode, inputs: Vec<Arc<Self>>, slots: Vec<Slot>) -> Self {
+        let size = inputs
+            .iter()
+            .map(|input| input.size)
+            .fold(1, usize::saturating_add);
+        Self {
+            node,
+            inputs,
+            slots,
+            size,
+            is_normal: false,
+        }
+    }
+
+    fn above(self: &Arc<Self>, node: LogicalNode, slots: Vec<Slot>) -> Arc<Self> {
+        Arc::new(Self::of(node, vec![Arc::clone(self)], slots))
+    }
+
+    /// The same node over other inputs, which have the same columns.
+    pub(super) fn with_inputs(self: &Arc<Self>, inputs: Vec<Arc<Self>>) -> Arc<Self> {
+        if inputs
+            .iter()
+            .zip(&self.inputs)
+            .all(|(new, old)| Arc::ptr_eq(new, old))
+        {
+            return Arc::clone(self);
+        }
+        Arc::new(Self::of(self.node.clone(), inputs, self.slots.clone()))
+    }
+
+    pub fn scan(source: Source) -> Arc<Self> {
+        let slots = Slot::of_fields(&source.fields);
+        Arc::new(Self::of(
+            LogicalNode::Scan(Arc::new(source)),
+            Vec::new(),
+            slots,
+        ))
+    }
+
+    pub fn values(rows: Arc<Rows>, slots: Vec<Slot>) -> Arc<Self> {
+        Arc::new(Self::of(LogicalNode::Values(rows), Vec::new(), slots))
+    }
+
+    /// Each column comes with its name.
+    pub fn project(self: &Arc<Self>, named: Vec<(String, Expr)>) -> Arc<Self> {
+        let mut projection = Projection {
+            columns: Vec::new(),
+            rowtimes: Vec::new(),
+        };
+        let mut slots = Vec::new();
+
+        for (name, expr) in named {
+            slots.push(self.slot_for(name, &expr));
+            projection.columns.push(expr);
+        }
+        self.project_as(projection, slots)
+    }
+
+    pub fn project_as(self: &Arc<Self>, projection: Projection, slots: Vec<Slot>) -> Arc<Self> {
+        self.above(LogicalNode::Project(projection), slots)
+    }
+
+    pub fn filter(self: &Arc<Self>, condition: Expr) -> Arc<Self> {
+        self.above(LogicalNode::Filter(condition), self.slots.clone())
+    }
+
+    pub fn expand(self: &Arc<Self>, projections: Vec<Vec<Expr>>) -> Arc<Self> {
+        let slot = |expr: &Expr| self.slot_for(expr.span.text().to_owned(), expr);
+        let slots = projections[0].iter().map(slot).collect();
+        self.above(LogicalNode::Expand(projections), slots)
+    }
+
+    pub fn window(self: &Arc<Self>, windowing: Windowing) -> Arc<Self> {
+        let bound = DataType::Timestamp(3);
+        let time = match windowing.window.zone {
+            Some(_) => DataType::TimestampLtz(3),
+            None => bound.clone(),
+        };
+
+        let mut slots = self.slots.clone();
+        for (name, data_type) in Windowing::COLUMNS.into_iter().zip([&bound, &bound, &time]) {
+            slots.push(Slot::new(name, data_type));
+        }
+        self.above(LogicalNode::Window(windowing), slots)
+    }
+
+    pub fn aggregate(self: &Arc<Self>, aggregate: Aggregate) -> Arc<Self> {
+        let mut slots = Vec::new();
+        for key in &aggregate.keys {
+            let name = match key.as_column() {
+                Some(index) => &self.slots[index].name,
+                None => key.span.text(),
+            };
+            slots.push(Slot::new(name, &key.data_type));
+        }
+        for call in &aggregate.calls {
+            slots.push(Slot::new(call.span.text(), &call.data_type));
+        }
+        self.above(LogicalNode::Aggregate(aggregate), slots)
+    }
+
+    /// `name` is that of the column with each row's place.
+    pub fn rank(self: &Arc<Self>, rank: Rank, name: &str) -> Arc<Self> {
+        let mut slots = self.slots.clone();
+        slots.push(Slot::new(name, &DataType::BigInt));
+        self.above(LogicalNode::Rank(rank), slots)
+    }
+
+    /// `condition` is over the left columns and then the right ones.
+    pub fn join(
+        self: &Arc<Self>,
+        right: &Arc<Self>,
+        kind: JoinKind,
+        condition: Option<Expr>,
+        span: &Span,
+    ) -> Arc<Self> {
+        let join = Join {
+            kind,
+            keys: Vec::new(),
+            residual: condition,
+            is_reordered: false,
+            span: span.clone(),
+        };
+        self.join_as(right, join)
+    }
+
+    pub(super) fn join_as(self: &Arc<Self>, right: &Arc<Self>, join: Join) -> Arc<Self> {
+        let mut slots = self.slots.clone();
+        if join.kind.gives_pairs() {
+            slots.extend_from_slice(&right.slots);
+        }
+
+        let inputs = vec![Arc::clone(self), Arc::clone(right)];
+        Arc::new(Self::of(LogicalNode::Join(join), inputs, slots))
+    }
+
+    /// The inputs have equal types.
+    pub fn union(inputs: Vec<Arc<Self>>) -> Arc<Self> {
+        let mut slots = inputs[0].slots.clone();
+        for (index, slot) in slots.iter_mut().enumerate() {
+            slot.unknown = inputs
+                .iter()
+                .find_map(|input| input.slots[index].unknown.clone());
+        }
+        Arc::new(Self::of(LogicalNode::Union, inputs, slots))
+    }
+
+    fn slot_for(&self, name: String, expr: &Expr) -> Slot {
+        let passed_on = expr.as_column().map(|index| &self.slots[index]);
+        Slot {
+            name,
+            data_type: expr.data_type.clone(),
+            unknown: passed_on.and_then(|slot| slot.unknown.clone()),
+        }
+    }
+
+    /// Of a node that has one.
+    pub fn input(&self) -> &Arc<Self> {
+        &self.inputs[0]
+    }
+
+    pub fn width(&self) -> usize {
+        self.slots.len()
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        self.slots.iter().map(|slot| slot.name.clone()).collect()
+    }
+
+    pub fn column(&self, index: usize, span: &Span) -> Expr {
+        Expr::column(index, &self.slots[index].data_type, span)
+    }
+
+    pub fn columns(&self, span: &Span) -> Vec<Expr> {
+        (0..self.width())
+            .map(|index| self.column(index, span))
+            .collect()
+    }
+
+    /// Whether this node or one below it passes `test`.
+    pub fn contains(&self, test: &impl Fn(&LogicalNode) -> bool) -> bool {
+        test(&self.node) || self.inputs.iter().any(|input| input.contains(test))
+    }
+
+    /// The condition and the SESSION, if this is a filter right above one.
+    pub(super) fn as_filtered_session(&self) -> Option<(&Expr, &Windowing)> {
+        let LogicalNode::Filter(condition) = &self.node else {
+            return None;
+        };
+        match &self.input().node {
+            LogicalNode::Window(windowing) if windowing.is_session() => {
+                Some((condition, windowing))
+            }
+            _ => None,
+        }
+    }
+}

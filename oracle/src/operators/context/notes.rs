@@ -1,0 +1,149 @@
+//! The silent surprises of one run, as warnings.
+
+use std::collections::BTreeSet;
+
+use common::finding::{Code, Finding, counted};
+use common::source::Span;
+use common::time;
+use sql::DataType;
+
+use crate::functions::Overflow;
+use crate::values::{Files, NamedRows, Origin, Window};
+
+#[derive(Debug, Default)]
+pub(crate) struct Notes {
+    late: Vec<LateRows>,
+    open: Option<OpenWindows>,
+    /// The ranking whose ties are left for the comparison to settle.
+    pub tie: Option<Span>,
+}
+
+#[derive(Debug)]
+struct LateRows {
+    /// Of the window function.
+    span: Span,
+    rows: NamedRows,
+    last: Option<Origin>,
+}
+
+/// The windows that only the end of a fixture has fired.
+#[derive(Debug)]
+struct OpenWindows {
+    span: Span,
+    ends_and_starts: BTreeSet<(i64, i64)>,
+}
+
+impl Notes {
+    pub fn late(&mut self, window: &Window, origin: Option<Origin>) {
+        let known = self.late.iter().position(|late| late.span == window.span);
+        let index = known.unwrap_or_else(|| {
+            let span = window.span.clone();
+            self.late.push(LateRows {
+                span,
+                rows: NamedRows::default(),
+                last: None,
+            });
+            self.late.len() - 1
+        });
+
+        // A row may miss several windows, one after the other.
+        let late = &mut self.late[index];
+        if origin.is_none() || late.last != origin {
+            late.rows.add(origin);
+            late.last = origin;
+        }
+    }
+
+    pub fn open_at_end(&mut self, window: &Window, start: i64, end: i64) {
+        let open = self.open.get_or_insert_with(|| OpenWindows {
+            span: window.span.clone(),
+            ends_and_starts: BTreeSet::new(),
+        });
+        open.ends_and_starts.insert((end, start));
+    }
+
+    pub fn findings(&self, overflows: &[Overflow], files: &Files) -> Vec<Finding> {
+        let late = self.late.iter().map(|late| late.finding(files));
+        let overflows = overflows
+            .iter()
+            .map(|overflow| overflow_finding(overflow, files));
+        let open = self.open.as_ref().map(OpenWindows::finding);
+
+        late.chain(overflows).chain(open).collect()
+    }
+
+    pub fn tie_finding(&self) -> Option<Finding> {
+        self.tie.as_ref().map(|span| tie().at(span))
+    }
+}
+
+impl LateRows {
+    fn finding(&self, files: &Files) -> Finding {
+        let message = format!(
+            "{} missed a window that had already fired: {}",
+            counted(self.rows.count, "late row"),
+            self.rows.describe(files)
+        );
+        let help = "a longer delay in WATERMARK keeps such rows; `flink-lab explain --line N` \
+                    shows why one was late";
+        Finding::warning(Code::LateRows, message)
+            .at(&self.span)
+            .help(help)
+    }
+}
+
+impl OpenWindows {
+    fn finding(&self) -> Finding {
+        const SHOWN: usize = 5;
+        let windows = &self.ends_and_starts;
+
+        let mut details = Vec::new();
+        for (end, start) in windows.iter().take(SHOWN) {
+            details.push(format!(
+                "{} to {}",
+                time::describe(*start),
+                time::describe(*end)
+            ));
+        }
+        if windows.len() > SHOWN {
+            details.push("…".into());
+        }
+
+        let message = format!(
+            "{} closed only because the fixture ended, and would still be open in production",
+            counted(windows.len(), "window")
+        );
+        Finding::note(Code::OpenAtEnd, message)
+            .at(&self.span)
+            .details(details)
+    }
+}
+
+fn overflow_finding(
+    Overflow {
+        span,
+        data_type,
+        rows,
+    }: &Overflow,
+    files: &Files,
+) -> Finding {
+    let (effect, help) = match data_type {
+        DataType::Decimal(..) => ("becomes NULL", "cast to a DECIMAL with more digits first"),
+        DataType::BigInt => ("wraps around", "cast to DECIMAL(38, 0) first"),
+        _ => ("wraps around", "cast to BIGINT first"),
+    };
+
+    let times = counted(rows.count, "time");
+    let mut message = format!("this overflows {data_type} and silently {effect}, {times}");
+    if rows.has_lines() {
+        message += &format!(", from {}", rows.describe(files));
+    }
+    Finding::warning(Code::Overflow, message)
+        .at(span)
+        .help(help)
+}
+
+pub(super) fn tie() -> Finding {
+    let message = "rows rank equal here, so Flink may give either of them, in either order";
+    Finding::warning(Code::Tie, message).help("add a key to ORDER BY that tells them apart")
+}

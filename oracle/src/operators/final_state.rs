@@ -1,0 +1,74 @@
+//! Applies a changelog, and gives the rows that are left at its end.
+
+use common::finding::Finding;
+
+use super::context::Run;
+use super::operator::{Emit, Operator, Watermark};
+use super::state::{Gatherer, Groups, passed_on};
+use crate::values::{Batch, ENDED, Origin, Result, Value, unsupported};
+
+pub(super) struct FinalState {
+    /// For each distinct row, the origins of its copies.
+    rows: Groups<Vec<Value>>,
+    width: usize,
+    /// Rows that were taken back since their room was last freed.
+    retracted: usize,
+}
+
+impl FinalState {
+    pub fn new(width: usize) -> Self {
+        Self {
+            rows: Groups::default(),
+            width,
+            retracted: 0,
+        }
+    }
+}
+
+impl Operator for FinalState {
+    fn on_rows(&mut self, _: usize, batch: Batch, run: &mut Run, _: Emit) -> Result<()> {
+        for row in 0..batch.len {
+            let slot = self.rows.slot(&batch.columns, row, Vec::new);
+            let copies = &mut self.rows.states[slot];
+
+            if batch.kind_at(row).adds() {
+                copies.push(batch.origins.value(row));
+            } else if copies.pop().is_some() {
+                self.retracted += 1;
+            } else {
+                return Err(never_added(&batch, row, run));
+            }
+        }
+
+        if self.retracted > self.rows.states.len() / 2 {
+            self.rows.retain(|copies| !copies.is_empty());
+            self.retracted = 0;
+        }
+        Ok(())
+    }
+
+    fn on_watermark(&mut self, watermark: Watermark, run: &mut Run, emit: Emit) -> Result<i64> {
+        if watermark.time == ENDED {
+            let mut output = Gatherer::new(self.width);
+            for (row, copies) in std::mem::take(&mut self.rows).iter() {
+                for origins in copies {
+                    output.push(row.iter().cloned(), origins.clone());
+                    output.flush_if_full(run, emit)?;
+                }
+            }
+            output.flush(run, emit)?;
+        }
+        Ok(passed_on(None, watermark.time))
+    }
+
+    fn held_bytes(&self) -> usize {
+        self.rows.bytes(|copies| size_of_val(&copies[..]))
+    }
+}
+
+/// What Flink makes of that differs from operator to operator.
+fn never_added(batch: &Batch, row: usize, run: &Run) -> Finding {
+    let finding = unsupported("a change to a row that the table does not hold", run.span);
+    run.files
+        .blame(finding, Origin::first(&batch.origins.get(row)))
+}

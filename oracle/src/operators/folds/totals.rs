@@ -1,0 +1,261 @@
+//! The aggregate functions of a GROUP BY.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::fold::{Fold, Group};
+use crate::functions::{Accumulator, AggregateCall};
+use crate::operators::context::Run;
+use crate::operators::state::Gatherer;
+use crate::physical::{Aggregation, KeyPart, PhysicalPlan};
+use crate::values::{Batch, Column, Lineage, Origin, Result, Value, WindowKind};
+
+pub(crate) struct Totals {
+    /// Where each key column of the result comes from.
+    layout: Vec<KeyPart>,
+    /// The calls that something needs, and the place of each among all the calls.
+    calls: Vec<AggregateCall>,
+    places: Vec<usize>,
+    call_count: usize,
+    /// Flink sees the rows of a group in the order of their source.
+    is_in_order: bool,
+    keeps_lineage: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct Total {
+    accumulators: SmallVec<[Accumulator; 2]>,
+    first: Option<Origin>,
+    lineage: Option<Box<Lineage>>,
+}
+
+impl Totals {
+    pub fn new(
+        node: &Aggregation,
+        input: &PhysicalPlan,
+        needed: &[bool],
+        keeps_lineage: bool,
+    ) -> Self {
+        let Aggregation { aggregate, grouper } = node;
+        let part = |key| {
+            grouper
+                .part_for(key, input.width())
+                .expect("each key is grouped by")
+        };
+
+        let needed = &needed[aggregate.keys.len()..];
+        let places: Vec<usize> = (0..needed.len()).filter(|place| needed[*place]).collect();
+
+        // Flink puts the other kinds of window together from parts.
+        let is_whole = grouper
+            .window()
+            .is_none_or(|window| window.kind == WindowKind::Tumble);
+
+        Self {
+            layout: aggregate.keys.iter().map(part).collect(),
+            calls: places
+                .iter()
+                .map(|place| aggregate.calls[*place].clone())
+                .collect(),
+            places,
+            call_count: aggregate.calls.len(),
+            is_in_order: input.properties.is_in_order && is_whole,
+            keeps_lineage,
+        }
+    }
+
+    /// Whether every call counts or adds up whole numbers, none of them NULL.
+    fn has_only_plain_sums(total: &Total, prepared: &[Column]) -> bool {
+        total.accumulators.iter().zip(prepared).all(|pair| {
+            matches!(
+                pair,
+                (
+                    Accumulator::Count(_),
+                    Column::Ints(_) | Column::Constant(Value::Int(_))
+                ) | (Accumulator::Exact { .. }, Column::Ints(_))
+            )
+        })
+    }
+}
+
+/// The sum of the values in each slot, of which there are `count`.
+fn sums_by_slot(values: &[i64], slots: &[u32], count: usize) -> Vec<i128> {
+    if count == 1 {
+        return vec![values.iter().map(|value| i128::from(*value)).sum()];
+    }
+
+    let mut sums = vec![0; count];
+    for (slot, value) in slots.iter().zip(values) {
+        sums[*slot as usize] += i128::from(*value);
+    }
+    sums
+}
+
+fn counts_by_slot(slots: &[u32], count: usize) -> Vec<i64> {
+    if count == 1 {
+        return vec![slots.len() as i64];
+    }
+
+    let mut counts = vec![0; count];
+    for slot in slots {
+        counts[*slot as usize] += 1;
+    }
+    counts
+}
+
+impl Total {
+    #[inline]
+    fn note_first(&mut self, batch: &Batch, row: usize) {
+        if self.first.is_none() {
+            self.first = Origin::first(&batch.origins.get(row));
+        }
+    }
+}
+
+impl Fold for Totals {
+    type State = Total;
+
+    /// Each call's argument, with NULL where its FILTER refuses the row.
+    fn prepare(&self, batch: &Batch, run: &mut Run) -> Result<Vec<Column>> {
+        let argument = |call: &AggregateCall| {
+            let values = run.scalars.evaluate(&call.argument, batch)?;
+            let Some(filter) = &call.filter else {
+                return Ok(values);
+            };
+
+            let mut kept = vec![Value::Null; batch.len];
+            for row in run.scalars.matching(filter, batch)? {
+                kept[row as usize] = values.value(row as usize);
+            }
+            Ok(kept.into_iter().collect())
+        };
+        self.calls.iter().map(argument).collect()
+    }
+
+    fn start(&self) -> Total {
+        Total {
+            accumulators: self.calls.iter().map(AggregateCall::start).collect(),
+            first: None,
+            lineage: self.keeps_lineage.then(Box::default),
+        }
+    }
+
+    #[inline]
+    fn add(&self, total: &mut Total, prepared: &[Column], batch: &Batch, row: usize) {
+        total.note_first(batch, row);
+        if let Some(lineage) = &mut total.lineage {
+            lineage.add(&batch.origins.get(row));
+        }
+
+        let states = total.accumulators.iter_mut();
+        for ((state, column), call) in states.zip(prepared).zip(&self.calls) {
+            match (state, column) {
+                (Accumulator::Count(count), Column::Ints(_) | Column::Constant(Value::Int(_))) => {
+                    *count += 1;
+                }
+                (state @ Accumulator::Exact { .. }, Column::Ints(values)) => {
+                    state.add_exact(values[row].into(), 1);
+                }
+                (state, _) => {
+                    let value = column.get(row);
+                    if !value.is_null() {
+                        call.add(state, &value, || batch.origins.int(row).unwrap_or(0));
+                    }
+                }
+            }
+        }
+    }
+
+    /// Counts and sums go a column at a time, through a small table that stays in the cache.
+    fn add_all(
+        &self,
+        totals: &mut [Total],
+        slots: &[u32],
+        first: usize,
+        prepared: &[Column],
+        batch: &Batch,
+    ) {
+        let rows = first..first + slots.len();
+        let has_few_groups = totals.len() * 4 <= slots.len();
+
+        if self.keeps_lineage || !has_few_groups || !Self::has_only_plain_sums(&totals[0], prepared)
+        {
+            for (row, slot) in rows.zip(slots) {
+                self.add(&mut totals[*slot as usize], prepared, batch, row);
+            }
+            return;
+        }
+
+        if totals.iter().any(|total| total.first.is_none()) {
+            for (row, slot) in rows.clone().zip(slots) {
+                totals[*slot as usize].note_first(batch, row);
+            }
+        }
+
+        let counts = counts_by_slot(slots, totals.len());
+        for (call, column) in prepared.iter().enumerate() {
+            let sums = match column {
+                Column::Ints(values) => sums_by_slot(&values[rows.clone()], slots, totals.len()),
+                _ => vec![0; totals.len()],
+            };
+            for ((total, sum), rows) in totals.iter_mut().zip(sums).zip(&counts) {
+                match &mut total.accumulators[call] {
+                    Accumulator::Count(count) => *count += rows,
+                    state => state.add_exact(sum, *rows),
+                }
+            }
+        }
+    }
+
+    fn merge(&self, total: &mut Total, other: &Total) {
+        total.first = total.first.into_iter().chain(other.first).min();
+        if let (Some(lineage), Some(more)) = (&mut total.lineage, &other.lineage) {
+            lineage.merge(more);
+        }
+
+        let states = total.accumulators.iter_mut();
+        for ((state, more), call) in states.zip(&other.accumulators).zip(&self.calls) {
+            call.merge(state, more);
+        }
+    }
+
+    fn finish(
+        &self,
+        total: &Total,
+        group: Group,
+        output: &mut Gatherer,
+        run: &mut Run,
+    ) -> Result<()> {
+        let mut results: SmallVec<[Value; 4]> = smallvec![Value::Null; self.call_count];
+
+        for ((state, call), place) in total.accumulators.iter().zip(&self.calls).zip(&self.places) {
+            let finished = call.finish(state, self.is_in_order);
+            let (value, overflowed) = finished.map_err(|fault| fault.at(&call.span))?;
+            if overflowed {
+                run.scalars
+                    .note_overflow(&call.span, &call.data_type, total.first);
+            }
+            results[*place] = value;
+        }
+
+        let keys = self.layout.iter().map(|part| group.value(*part));
+        let origins = total
+            .lineage
+            .as_ref()
+            .map_or(Value::Null, |lineage| lineage.to_value());
+        output.push(keys.chain(results), origins);
+        Ok(())
+    }
+
+    fn bytes(&self, total: &Total) -> usize {
+        let lineage = total
+            .lineage
+            .as_ref()
+            .map_or(0, |lineage| size_of_val(&lineage.first[..]));
+        lineage
+            + total
+                .accumulators
+                .iter()
+                .map(Accumulator::bytes)
+                .sum::<usize>()
+    }
+}

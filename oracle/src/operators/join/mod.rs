@@ -1,0 +1,12 @@
+//! Joins. All three find partners in the same way, and differ in when they can let go of a row.
+
+mod interval;
+mod matcher;
+mod regular;
+mod waiting;
+mod window;
+
+pub(super) use interval::IntervalJoin;
+pub(super) use matcher::Matcher;
+pub(super) use regular::RegularJoin;
+pub(super) use window::WindowJoin;

@@ -1,0 +1,41 @@
+//! What an operator is.
+
+use super::context::Run;
+use crate::values::{Batch, NO_WATERMARK, Result};
+
+/// Hands a batch to the operator above.
+pub(super) type Emit<'a> = &'a mut dyn FnMut(Batch, &mut Run) -> Result<()>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Watermark {
+    /// `ENDED` after the last row.
+    pub time: i64,
+    /// Where it would stand if the fixtures had not ended. None until one of them has.
+    pub in_production: Option<i64>,
+}
+
+impl Watermark {
+    pub const START: Self = Self {
+        time: NO_WATERMARK,
+        in_production: None,
+    };
+}
+
+pub(super) trait Operator: Send {
+    /// `port` says which of its inputs the rows are from.
+    fn on_rows(&mut self, port: usize, batch: Batch, run: &mut Run, emit: Emit) -> Result<()>;
+
+    /// Gets the least of its inputs' watermarks, and returns its own: none of its later rows
+    /// belongs to a window that fires at that time. It must answer `ENDED` with `ENDED`.
+    fn on_watermark(&mut self, watermark: Watermark, _: &mut Run, _: Emit) -> Result<i64> {
+        Ok(watermark.time)
+    }
+
+    /// No more rows will come on this port.
+    fn on_input_end(&mut self, _port: usize) {}
+
+    /// About how much memory its state takes.
+    fn held_bytes(&self) -> usize {
+        0
+    }
+}

@@ -1,0 +1,136 @@
+//! The operators of one query, as whoever feeds them sees them.
+
+use std::sync::Arc;
+
+use common::finding::Finding;
+use common::source::Span;
+
+use super::context::Run;
+use super::driver::{Driver, Meter};
+use super::flow::explain_empty;
+use super::operator::{Emit, Watermark};
+use super::result::{Collected, TailStep};
+use crate::sources::{Delivery, Source};
+use crate::values::{ENDED, Result};
+
+pub(crate) struct Pipeline {
+    pub(super) driver: Driver,
+    /// One for each time that the query reads a source.
+    pub(super) entrances: Vec<Entrance>,
+    /// What stands above the ranking whose ties stay open, from the ranking up.
+    pub(super) tail: Vec<TailStep>,
+    /// The windows that copy every row of a source.
+    pub expansions: Vec<Expansion>,
+    collected: Collected,
+    meter: Meter,
+}
+
+pub(super) struct Entrance {
+    pub scan: usize,
+    pub stage: usize,
+}
+
+pub(crate) struct Expansion {
+    pub source: Arc<Source>,
+    /// Of each row, on average.
+    pub copies: u64,
+    pub span: Span,
+}
+
+impl Pipeline {
+    pub(super) fn new(width: usize) -> Self {
+        Self {
+            driver: Driver::default(),
+            entrances: Vec::new(),
+            tail: Vec::new(),
+            expansions: Vec::new(),
+            collected: Collected::new(width),
+            meter: Meter::default(),
+        }
+    }
+
+    /// The scans that it reads, some perhaps several times.
+    pub fn scans(&self) -> impl Iterator<Item = usize> {
+        self.entrances.iter().map(|entrance| entrance.scan)
+    }
+
+    /// Runs what needs no source.
+    pub fn start(&mut self, run: &mut Run) -> Result<()> {
+        self.drive(run, |driver, run, result| driver.advance(run, result))
+    }
+
+    pub fn deliver(&mut self, scan: usize, delivery: &Delivery, run: &mut Run) -> Result<()> {
+        for stage in self.stages_reading(scan) {
+            let batch = delivery.batch.clone();
+            self.drive(run, |driver, run, result| {
+                driver.push(stage, batch, run, result)
+            })?;
+        }
+        self.advance(
+            scan,
+            Watermark {
+                time: delivery.sure,
+                in_production: None,
+            },
+            run,
+        )
+    }
+
+    /// `in_production` is where the scan's watermark would stay, if its rows stand in for a stream.
+    pub fn end(&mut self, scan: usize, in_production: Option<i64>, run: &mut Run) -> Result<()> {
+        self.advance(
+            scan,
+            Watermark {
+                time: ENDED,
+                in_production,
+            },
+            run,
+        )
+    }
+
+    /// Where the rows went, if none has reached the result.
+    pub fn explain_empty(&self) -> Option<Finding> {
+        explain_empty(&self.driver.gates())
+    }
+
+    /// Call it once every scan has ended.
+    pub fn finish(mut self, run: &mut Run) -> Result<Collected> {
+        self.collected.add_open_ties(&self.tail, run)?;
+        Ok(self.collected)
+    }
+
+    fn stages_reading(&self, scan: usize) -> Vec<usize> {
+        let entrances = self
+            .entrances
+            .iter()
+            .filter(|entrance| entrance.scan == scan);
+        entrances.map(|entrance| entrance.stage).collect()
+    }
+
+    fn advance(&mut self, scan: usize, watermark: Watermark, run: &mut Run) -> Result<()> {
+        for stage in self.stages_reading(scan) {
+            self.driver.set_watermark(stage, watermark);
+        }
+        self.drive(run, |driver, run, result| driver.advance(run, result))
+    }
+
+    /// Collects the rows that `step` brings out.
+    fn drive(
+        &mut self,
+        run: &mut Run,
+        step: impl FnOnce(&mut Driver, &mut Run, Emit) -> Result<()>,
+    ) -> Result<()> {
+        let stepped = step(&mut self.driver, run, &mut |batch, run| {
+            self.collected.extend(&batch, run);
+            self.meter.count(&batch);
+            self.meter.check(|| self.collected.bytes(), None, run)
+        });
+
+        let origin = run
+            .scalars
+            .failure
+            .as_ref()
+            .and_then(|failure| failure.origin);
+        stepped.map_err(|finding| run.files.blame(finding, origin))
+    }
+}

@@ -1,0 +1,13 @@
+//! What several operators keep their rows and their time in.
+
+mod event_time;
+mod firing;
+mod gatherer;
+mod groups;
+mod sliding;
+
+pub(super) use event_time::{EventTime, note_placements, passed_on, time_column};
+pub(super) use firing::{Arrival, Firing};
+pub(super) use gatherer::Gatherer;
+pub(super) use groups::{Groups, SlotCache, key_columns};
+pub(super) use sliding::Sliding;

@@ -1,0 +1,116 @@
+//! How far apart in time two rows can be and still meet a join's condition.
+
+use std::ops::RangeInclusive;
+
+use sql::DataType;
+
+use crate::functions::Expr;
+use crate::logical::{Join, Side};
+
+/// The right time less the left time is from `least` to `most`. The condition is still applied in
+/// full: a band only says where to look.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Band {
+    /// Each side's timestamp column.
+    pub columns: [usize; 2],
+    /// In microseconds. `i64::MIN` and `i64::MAX` stand for no bound.
+    pub least: i64,
+    pub most: i64,
+}
+
+/// A timestamp column plus a constant.
+struct ShiftedTime {
+    column: usize,
+    shift: i64,
+}
+
+impl Band {
+    /// One for each pair of columns that is compared. The right input's columns start at `split`.
+    pub(super) fn all_of(join: &Join, split: usize) -> Vec<Self> {
+        let mut bounds = Vec::new();
+        for condition in join.residuals() {
+            if let (Some(name), [a, b]) = (condition.function_name(), &condition.arguments[..]) {
+                bounds.extend(Self::of_comparison(a, name, b, split));
+            }
+        }
+        for key in &join.keys {
+            let right = key.right.renumber(|index| index + split);
+            bounds.extend(Self::of_comparison(&key.left, "=", &right, split));
+        }
+
+        let mut bands: Vec<Self> = Vec::new();
+        for bound in bounds {
+            match bands.iter_mut().find(|band| band.columns == bound.columns) {
+                Some(band) => {
+                    band.least = band.least.max(bound.least);
+                    band.most = band.most.min(bound.most);
+                }
+                None => bands.push(bound),
+            }
+        }
+        bands
+    }
+
+    fn of_comparison(a: &Expr, operator: &str, b: &Expr, split: usize) -> Option<Self> {
+        let (a, b) = (ShiftedTime::of(a)?, ShiftedTime::of(b)?);
+        let (a_is_at_most_b, a_is_at_least_b) = match operator {
+            "<" | "<=" => (true, false),
+            ">" | ">=" => (false, true),
+            "=" => (true, true),
+            _ => return None,
+        };
+
+        let (left, right, has_least, has_most) = match (a.column < split, b.column < split) {
+            (true, false) => (a, b, a_is_at_most_b, a_is_at_least_b),
+            (false, true) => (b, a, a_is_at_least_b, a_is_at_most_b),
+            _ => return None,
+        };
+        let distance = left.shift.checked_sub(right.shift)?;
+
+        Some(Self {
+            columns: [left.column, right.column - split],
+            least: if has_least { distance } else { i64::MIN },
+            most: if has_most { distance } else { i64::MAX },
+        })
+    }
+
+    /// The times that the partners of a row of `side` can have.
+    #[inline]
+    pub fn partner_times(&self, side: Side, time: i64) -> RangeInclusive<i64> {
+        match side {
+            Side::Left => time.saturating_add(self.least)..=time.saturating_add(self.most),
+            Side::Right => time.saturating_sub(self.most)..=time.saturating_sub(self.least),
+        }
+    }
+
+    pub fn is_bounded(&self) -> bool {
+        self.least != i64::MIN && self.most != i64::MAX
+    }
+}
+
+impl ShiftedTime {
+    fn of(expr: &Expr) -> Option<Self> {
+        if !expr.data_type.is_timestamp() {
+            return None;
+        }
+        if let Some(column) = expr.as_column() {
+            return Some(Self { column, shift: 0 });
+        }
+
+        let [time, interval] = &expr.arguments[..] else {
+            return None;
+        };
+        if interval.data_type != DataType::Interval {
+            return None;
+        }
+        let length = interval.as_literal()?.as_int()?;
+        let Self { column, shift } = Self::of(time)?;
+
+        let shift = match expr.function_name()? {
+            "+" => shift.checked_add(length)?,
+            "-" => shift.checked_sub(length)?,
+            _ => return None,
+        };
+        Some(Self { column, shift })
+    }
+}

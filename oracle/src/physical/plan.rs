@@ -1,0 +1,44 @@
+//! The tree of physical nodes.
+
+use super::node::PhysicalNode;
+use super::properties::Properties;
+
+#[derive(Debug)]
+pub(crate) struct PhysicalPlan {
+    pub node: PhysicalNode,
+    pub inputs: Vec<PhysicalPlan>,
+    /// One for each column.
+    pub names: Vec<String>,
+    pub properties: Properties,
+}
+
+impl PhysicalPlan {
+    /// Of a node that has one.
+    pub fn input(&self) -> &Self {
+        &self.inputs[0]
+    }
+
+    pub fn width(&self) -> usize {
+        self.names.len()
+    }
+
+    /// Every node, from the root down.
+    pub fn nodes(&self) -> Vec<&Self> {
+        let mut all = vec![self];
+        let mut next = 0;
+        while let Some(plan) = all.get(next).copied() {
+            all.extend(&plan.inputs);
+            next += 1;
+        }
+        all
+    }
+
+    /// The rows that the expressions of a node with one input see.
+    pub fn rows_seen(&self) -> Properties {
+        let input = &self.input().properties;
+        match self.node.grouper() {
+            Some(grouper) => input.seen_through(&grouper.windows),
+            None => input.clone(),
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! The rows behind a table: files, read as Flink's filesystem connector reads them, or memory.
+
+mod cell;
+mod clock;
+mod csv;
+mod file_reader;
+mod format;
+mod json;
+mod memory;
+mod parsed;
+mod pieces;
+mod reader;
+mod source;
+
+pub(crate) use clock::{Clock, Delivery};
+pub(crate) use file_reader::{FileReader, NumberedFile};
+pub(crate) use memory::MemoryReader;
+pub use memory::TableRows;
+pub(crate) use reader::Reader;
+pub(crate) use source::{Source, StorageKind};

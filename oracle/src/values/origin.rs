@@ -1,0 +1,182 @@
+//! Which line of which file a row came from.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use common::finding::Finding;
+use itertools::Itertools;
+use lab::fixture::CleanFile;
+
+use super::value::Value;
+
+const LINE_BITS: u32 = 40;
+
+/// A file's number in [`Files`] and a line of it, packed to travel in a column.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Origin(pub i64);
+
+impl Origin {
+    pub fn new(file: usize, line: u64) -> Self {
+        Self((file as i64) << LINE_BITS | line as i64)
+    }
+
+    /// The first line behind a row.
+    pub fn first(value: &Value) -> Option<Self> {
+        match value {
+            Value::List(lineage) => lineage.get(1).and_then(Self::first),
+            _ => value.as_int().map(Self),
+        }
+    }
+}
+
+/// A line of a file as the user wrote it.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SourceLine {
+    pub file: PathBuf,
+    pub line: u64,
+}
+
+impl fmt::Display for SourceLine {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}:{}", self.file.display(), self.line)
+    }
+}
+
+/// The files that one evaluation reads.
+#[derive(Debug, Default)]
+pub(crate) struct Files(Vec<(PathBuf, Option<Arc<CleanFile>>)>);
+
+impl Files {
+    pub fn number(&mut self, path: PathBuf, fixture: Option<Arc<CleanFile>>) -> usize {
+        self.0
+            .iter()
+            .position(|known| known.0 == path)
+            .unwrap_or_else(|| {
+                self.0.push((path, fixture));
+                self.0.len() - 1
+            })
+    }
+
+    fn place(&self, origin: Origin) -> (&PathBuf, u64) {
+        let line = (origin.0 & ((1 << LINE_BITS) - 1)) as u64;
+        match &self.0[(origin.0 >> LINE_BITS) as usize] {
+            (_, Some(clean)) => (&clean.fixture.data, clean.original_line(line)),
+            (path, None) => (path, line),
+        }
+    }
+
+    pub fn line(&self, origin: Origin) -> u64 {
+        self.place(origin).1
+    }
+
+    pub fn locate(&self, origin: Origin) -> SourceLine {
+        let (file, line) = self.place(origin);
+        SourceLine {
+            file: file.clone(),
+            line,
+        }
+    }
+
+    /// Adds to the message which line it was, if that is known.
+    pub fn blame(&self, mut finding: Finding, origin: Option<Origin>) -> Finding {
+        if let Some(origin) = origin {
+            finding.message += &format!(" ({})", self.locate(origin));
+        }
+        finding
+    }
+}
+
+/// The rows that a warning is about: how many, and the lines of the first few.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct NamedRows {
+    pub count: usize,
+    first: Vec<Origin>,
+}
+
+impl NamedRows {
+    const SHOWN: usize = 10;
+
+    pub fn add(&mut self, origin: Option<Origin>) {
+        self.count += 1;
+        if self.count <= Self::SHOWN {
+            self.first.extend(origin);
+        }
+    }
+
+    pub fn has_lines(&self) -> bool {
+        !self.first.is_empty()
+    }
+
+    /// "data/orders.csv lines 3, 9 and 12 more".
+    pub fn describe(&self, files: &Files) -> String {
+        let places = self.first.iter().map(|origin| files.place(*origin));
+
+        let mut parts = Vec::new();
+        for (file, places) in &places.sorted().dedup().chunk_by(|place| place.0) {
+            let lines = places.map(|place| place.1).collect_vec();
+            let noun = if lines.len() == 1 { "line" } else { "lines" };
+            parts.push(format!(
+                "{} {noun} {}",
+                file.display(),
+                lines.iter().join(", ")
+            ));
+        }
+
+        match self.count - self.first.len() {
+            0 => parts.join("; "),
+            more => format!("{} and {more} more", parts.join("; ")),
+        }
+    }
+}
+
+/// The lines behind a row that was made of many: how many, and the first of them.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Lineage {
+    pub count: u64,
+    pub first: Vec<Origin>,
+}
+
+impl Lineage {
+    const KEPT: usize = 100;
+
+    pub fn add(&mut self, origins: &Value) {
+        match origins {
+            Value::Int(origin) => {
+                self.count += 1;
+                self.keep(Origin(*origin));
+            }
+            Value::List(lineage) => {
+                self.count += lineage[0].as_int().unwrap_or_default() as u64;
+                lineage[1..]
+                    .iter()
+                    .filter_map(Origin::first)
+                    .for_each(|one| self.keep(one));
+            }
+            _ => {}
+        }
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.count += other.count;
+        other.first.iter().for_each(|origin| self.keep(*origin));
+    }
+
+    fn keep(&mut self, origin: Origin) {
+        if self.first.len() < Self::KEPT || self.first.last() > Some(&origin) {
+            self.first
+                .insert(self.first.partition_point(|kept| *kept < origin), origin);
+            self.first.truncate(Self::KEPT);
+        }
+    }
+
+    pub fn to_value(&self) -> Value {
+        let origins = self.first.iter().map(|origin| origin.0);
+        Value::List(
+            std::iter::once(self.count as i64)
+                .chain(origins)
+                .map(Value::Int)
+                .collect(),
+        )
+    }
+}

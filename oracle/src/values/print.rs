@@ -1,0 +1,116 @@
+//! Values as Flink casts them to text.
+
+use std::fmt::LowerExp;
+
+use common::tableau::NULL;
+use common::time::{self, DAY, SECOND, Zone};
+use itertools::Itertools;
+use sql::DataType;
+
+use super::value::{Near, Value};
+
+impl Value {
+    /// The cell that sql-client prints for a value of a result.
+    pub fn print(&self, data_type: &DataType) -> String {
+        if self.is_null() {
+            NULL.to_owned()
+        } else {
+            self.to_text(data_type, Zone::UTC)
+        }
+    }
+
+    pub(crate) fn to_text(&self, data_type: &DataType, zone: Zone) -> String {
+        match (self, data_type) {
+            (Self::Null, _) => "NULL".to_owned(),
+            (Self::Text(text), _) => text.to_string(),
+            (Self::Double(value) | Self::Near(Near { value, .. }), DataType::Float) => {
+                floating(*value as f32)
+            }
+            (Self::Double(value) | Self::Near(Near { value, .. }), _) => floating(*value),
+            (Self::List(values), DataType::Row(fields)) => {
+                let fields = values.iter().zip(fields);
+                format!(
+                    "({})",
+                    fields
+                        .map(|(v, f)| v.to_text(&f.data_type, zone))
+                        .join(", ")
+                )
+            }
+            (Self::List(values), _) => {
+                let element = if let DataType::Array(element) = data_type {
+                    element
+                } else {
+                    data_type
+                };
+                format!(
+                    "[{}]",
+                    values
+                        .iter()
+                        .map(|value| value.to_text(element, zone))
+                        .join(", ")
+                )
+            }
+            (Self::Int(digits), DataType::Decimal(_, scale)) => decimal((*digits).into(), *scale),
+            (Self::Wide(digits), DataType::Decimal(_, scale)) => decimal(*digits, *scale),
+            (Self::Wide(digits), _) => digits.to_string(),
+            (Self::Int(value), DataType::Boolean) => {
+                (if *value == 0 { "FALSE" } else { "TRUE" }).into()
+            }
+            (Self::Int(micros), DataType::Date) => time::civil(*micros).date().to_string(),
+            (Self::Int(micros), DataType::Time(precision)) => time_of_day(*micros, *precision),
+            (Self::Int(micros), DataType::Timestamp(precision)) => timestamp(*micros, *precision),
+            (Self::Int(micros), DataType::TimestampLtz(precision)) => {
+                timestamp(zone.local(*micros), *precision)
+            }
+            (Self::Int(value), _) => value.to_string(),
+        }
+    }
+}
+
+fn decimal(digits: i128, scale: u8) -> String {
+    let mut text = format!("{:01$}", digits.unsigned_abs(), usize::from(scale) + 1);
+    if scale > 0 {
+        text.insert(text.len() - usize::from(scale), '.');
+    }
+    if digits < 0 { format!("-{text}") } else { text }
+}
+
+/// As Java's `toString`: plain from a thousandth to ten million, and scientific outside.
+fn floating<F: LowerExp + ToString + Copy + Into<f64>>(value: F) -> String {
+    let size = value.into().abs();
+    let with_point = |text: &str| {
+        if text.contains('.') {
+            text.into()
+        } else {
+            format!("{text}.0")
+        }
+    };
+    if !size.is_finite() {
+        return value.to_string().replace("inf", "Infinity");
+    }
+    let scientific = format!("{value:e}");
+    match scientific.split_once('e') {
+        Some((digits, exponent)) if size != 0.0 && !(1e-3..1e7).contains(&size) => {
+            format!("{}E{exponent}", with_point(digits))
+        }
+        _ => with_point(&value.to_string()),
+    }
+}
+
+fn timestamp(micros: i64, precision: u8) -> String {
+    let whole = time::civil(micros - micros.rem_euclid(SECOND));
+    if precision == 0 {
+        return whole.to_string();
+    }
+    let fraction = format!("{:06}000", micros.rem_euclid(SECOND));
+    format!("{whole}.{}", &fraction[..precision.into()])
+}
+
+/// Unlike a timestamp, a time drops the zeros at its end.
+fn time_of_day(micros: i64, precision: u8) -> String {
+    let mut text = timestamp(micros.rem_euclid(DAY), precision).split_off("1970-01-01 ".len());
+    while precision > 0 && text.ends_with('0') && !text.ends_with(".0") {
+        text.pop();
+    }
+    text
+}

@@ -1,0 +1,195 @@
+//! One cell of a row. Its SQL type is kept beside it, once for the whole column.
+
+use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use smol_str::SmolStr;
+
+#[derive(Debug, Clone, Default)]
+pub enum Value {
+    #[default]
+    Null,
+    /// An integer, a boolean as 0 or 1, a decimal without its point, a number of months, or any
+    /// other date, time or interval in microseconds.
+    Int(i64),
+    /// A decimal, without its point, that is too large for `Int`.
+    Wide(i128),
+    /// A `DOUBLE`, or a `FLOAT` widened.
+    Double(f64),
+    /// A floating-point result whose last digits depend on the order of its terms.
+    Near(Near),
+    Text(SmolStr),
+    /// A `ROW` or an `ARRAY`.
+    List(Arc<[Value]>),
+}
+
+/// Any value from `low` to `high` is right.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Near {
+    pub value: f64,
+    pub low: f64,
+    pub high: f64,
+}
+
+impl Value {
+    pub fn exact(digits: i128) -> Self {
+        i64::try_from(digits).map_or(Self::Wide(digits), Self::Int)
+    }
+
+    pub fn text(text: impl AsRef<str>) -> Self {
+        Self::Text(SmolStr::new(text))
+    }
+
+    pub fn boolean(value: bool) -> Self {
+        Self::Int(value.into())
+    }
+
+    pub(crate) fn between(value: f64, low: f64, high: f64) -> Self {
+        if low < high {
+            Self::Near(Near { value, low, high })
+        } else {
+            Self::Double(value)
+        }
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self, Self::Null)
+    }
+
+    pub fn is_true(&self) -> bool {
+        matches!(self, Self::Int(1))
+    }
+
+    pub fn as_int(&self) -> Option<i64> {
+        if let Self::Int(value) = self {
+            Some(*value)
+        } else {
+            None
+        }
+    }
+
+    pub fn as_exact(&self) -> Option<i128> {
+        if let Self::Wide(digits) = self {
+            Some(*digits)
+        } else {
+            self.as_int().map(i128::from)
+        }
+    }
+
+    pub fn as_text(&self) -> Option<&str> {
+        if let Self::Text(text) = self {
+            Some(text)
+        } else {
+            None
+        }
+    }
+
+    /// The range of a floating-point value, which is a single point unless it is `Near`.
+    pub fn as_range(&self) -> Option<Near> {
+        match *self {
+            Self::Double(value) => Some(Near {
+                value,
+                low: value,
+                high: value,
+            }),
+            Self::Near(near) => Some(near),
+            _ => None,
+        }
+    }
+
+    /// Whether `seen` is a right value where this one is expected.
+    pub fn admits(&self, seen: &Self) -> bool {
+        match (self, seen) {
+            (Self::Near(near), Self::Double(seen)) => (near.low..=near.high).contains(seen),
+            _ => self == seen,
+        }
+    }
+
+    /// About how much memory it takes, with what it points to.
+    pub(crate) fn bytes(&self) -> usize {
+        let outside = match self {
+            Self::Text(text) if text.is_heap_allocated() => text.len(),
+            Self::List(values) => values.iter().map(Self::bytes).sum(),
+            _ => 0,
+        };
+        size_of::<Self>() + outside
+    }
+
+    fn kind(&self) -> u8 {
+        match self {
+            Self::Null => 0,
+            Self::Int(_) | Self::Wide(_) => 1,
+            Self::Double(_) => 2,
+            Self::Near(_) => 3,
+            Self::Text(_) => 4,
+            Self::List(_) => 5,
+        }
+    }
+}
+
+/// About how much memory `count` things take, going by a few of them.
+pub(crate) fn bytes_of(count: usize, bytes_at: impl Fn(usize) -> usize) -> usize {
+    const SAMPLES: usize = 16;
+
+    let step = count.div_ceil(SAMPLES).max(1);
+    let sampled: usize = (0..count).step_by(step).map(bytes_at).sum();
+    sampled * count / count.div_ceil(step).max(1)
+}
+
+/// As Java compares boxed doubles: every NaN is the same, and the two zeros differ.
+fn canonical(value: f64) -> f64 {
+    if value.is_nan() { f64::NAN } else { value }
+}
+
+impl PartialEq for Value {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Int(a), Self::Int(b)) => a == b,
+            (Self::Text(a), Self::Text(b)) => a == b,
+            (Self::Near(a), Self::Near(b)) => a == b,
+            _ => self.kind() == other.kind() && self.cmp(other).is_eq(),
+        }
+    }
+}
+
+impl Eq for Value {}
+
+/// Orders values of one type, with NULL first.
+impl Ord for Value {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        match (self, other) {
+            (Self::Int(a), Self::Int(b)) => a.cmp(b),
+            (Self::Text(a), Self::Text(b)) => a.cmp(b),
+            (Self::List(a), Self::List(b)) => a.cmp(b),
+            _ => match (self.as_range(), other.as_range()) {
+                (Some(a), Some(b)) => canonical(a.value).total_cmp(&canonical(b.value)),
+                _ => (self.kind(), self.as_exact()).cmp(&(other.kind(), other.as_exact())),
+            },
+        }
+    }
+}
+
+impl PartialOrd for Value {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Hash for Value {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self {
+            // Not zero, which would collide with the commonest number.
+            Self::Null => state.write_u64(0x6e75_6c6c_6e75_6c6c),
+            Self::Int(value) => value.hash(state),
+            Self::Wide(digits) => digits.hash(state),
+            Self::Double(value) => canonical(*value).to_bits().hash(state),
+            Self::Near(Near { value, .. }) => (!canonical(*value).to_bits()).hash(state),
+            Self::Text(text) => state.write(text.as_bytes()),
+            Self::List(values) => values.hash(state),
+        }
+    }
+}
