@@ -8,15 +8,20 @@ use crate::exit::Exit;
 use crate::failure::Outcome;
 use crate::options::{ScriptOptions, VersionOption};
 
+const EXAMPLES: &str = "\
+Examples:
+  flink-lab explain hop.sql --line 57
+  flink-lab explain tumble.sql --value revenue=1234
+  flink-lab explain tumble.sql --value shop=north --value 'window_start=2026-03-01 09:10:00'";
+
 #[derive(Args)]
-#[command(
-    after_help = "Examples:\n  flink-lab explain hop.sql --line 57\n  flink-lab explain tumble.sql --value revenue=1234\n  flink-lab explain tumble.sql --value shop=north --value 'window_start=2026-03-01 09:10:00'"
-)]
+#[command(after_help = EXAMPLES)]
 pub struct Explain {
     #[command(flatten)]
     script: ScriptOptions,
     /// Where did this line of the data go?
-    #[arg(long, value_name = "N", conflicts_with_all = ["row", "value"], value_parser = clap::value_parser!(u64).range(1..1 << 40))]
+    #[arg(long, value_name = "N", conflicts_with_all = ["row", "value"])]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..1 << 40))]
     line: Option<u64>,
     /// Which lines make this row of the table that `expect` prints?
     #[arg(long, value_name = "N")]

@@ -75,7 +75,8 @@ pub struct EngineOptions {
     #[arg(long, value_name = "PORT")]
     web_port: Option<u16>,
     /// Submit to this running session cluster
-    #[arg(long, value_name = "HOST:PORT", value_parser = parse_address, conflicts_with_all = ["image", "web_port"])]
+    #[arg(long, value_name = "HOST:PORT", value_parser = parse_address)]
+    #[arg(conflicts_with_all = ["image", "web_port"])]
     cluster: Option<String>,
 }
 

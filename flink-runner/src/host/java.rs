@@ -8,8 +8,9 @@ use crate::error::{Error, Result};
 /// What Flink's own `config.yaml` passes on Java 17.
 pub(crate) fn module_flags() -> impl Iterator<Item = String> {
     const EXPORTS: &str = "java.rmi/sun.rmi.registry java.security.jgss/sun.security.krb5";
-    const OPENS: &str = "java.lang java.net java.io java.nio sun.nio.ch java.lang.reflect java.text java.time java.util \
-        java.util.concurrent java.util.concurrent.atomic java.util.concurrent.locks";
+    const OPENS: &str = "java.lang java.net java.io java.nio sun.nio.ch \
+        java.lang.reflect java.text java.time java.util java.util.concurrent \
+        java.util.concurrent.atomic java.util.concurrent.locks";
 
     let exports = EXPORTS
         .split(' ')
@@ -54,9 +55,10 @@ impl Java {
         let mut candidates = named.into_iter().chain(which::which("javac"));
 
         let home = candidates.find_map(|javac| home_of(&javac));
-        home.map(|home| Self { home }).ok_or_else(|| {
-            Error::new("there is no JDK: install Java 17, as with `apt install default-jdk-headless` or `brew install openjdk@17`")
-        })
+let home = home.ok_or_else(|| Error::new(
+                "there is no JDK: install Java 17, \
+                 as with `apt install default-jdk-headless` or `brew install openjdk@17`"))?;
+Ok(Self { home })
     }
 
     pub fn tool(&self, name: &str) -> PathBuf {

@@ -44,11 +44,13 @@ impl Staging {
             .cannot(&what)
             .map_err(|error| error.help("FLINK_LAB_CACHE names another folder"))?;
 
-        let waiting = info_span!("waiting for the cache's lock");
+        let mut waiting = None;
         while let Err(refusal) = lock.try_lock() {
             if let fs::TryLockError::Error(error) = refusal {
                 return Err(error).cannot(&what);
             }
+
+            waiting.get_or_insert_with(|| info_span!("waiting for another flink-lab to install"));
             context
                 .progress
                 .update("waiting for another flink-lab to finish installing");
