@@ -13,6 +13,8 @@ mod logical;
 mod operators;
 mod physical;
 mod sources;
+#[cfg(test)]
+mod testing;
 mod values;
 
 pub use advice::{KnownBug, outline};

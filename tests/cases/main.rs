@@ -11,10 +11,9 @@ pub mod support;
 
 use std::process::ExitCode;
 
-use libtest_mimic::{Arguments, Trial};
-
 use case::Case;
 use common::finding::Code;
+use libtest_mimic::{Arguments, Trial};
 
 /// Each of their cases is verified, and its output is then changed, which must be caught.
 const RIGHT_OUTPUTS: [&str; 3] = [

@@ -55,10 +55,13 @@ impl Java {
         let mut candidates = named.into_iter().chain(which::which("javac"));
 
         let home = candidates.find_map(|javac| home_of(&javac));
-let home = home.ok_or_else(|| Error::new(
+        let home = home.ok_or_else(|| {
+            Error::new(
                 "there is no JDK: install Java 17, \
-                 as with `apt install default-jdk-headless` or `brew install openjdk@17`"))?;
-Ok(Self { home })
+                 as with `apt install default-jdk-headless` or `brew install openjdk@17`",
+            )
+        })?;
+        Ok(Self { home })
     }
 
     pub fn tool(&self, name: &str) -> PathBuf {

@@ -15,11 +15,10 @@ use super::schedule::Schedule;
 use crate::capacity::Workload;
 use crate::context::{Context, Progress, runtime};
 use crate::engine::{Engine, Info};
-use crate::engines;
 use crate::error::Result;
 use crate::log::FlinkLog;
 use crate::spec::Spec;
-use crate::warm;
+use crate::{engines, warm};
 
 pub struct Flink {
     /// None once it is broken, until a job needs another.

@@ -44,8 +44,9 @@ impl ExpectedError {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use common::source::SourceFile;
+
+    use super::*;
 
     fn expect(text: &str) -> Result<ExpectedError, Finding> {
         ExpectedError::new(text, SourceFile::new("lab.toml", "").span(0..0))

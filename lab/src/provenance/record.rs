@@ -6,13 +6,13 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
 
+use common::files;
+use common::tableau::{ExactCell, PREDICTED, TableFacts};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::fingerprint::Fingerprint;
 use crate::program::LAB_DEFAULTS;
-use common::files;
-use common::tableau::{ExactCell, PREDICTED, TableFacts};
 
 const PREFIX: &str = "-- flink-lab ";
 const FORMAT: u32 = 2;

@@ -73,13 +73,41 @@ const MAX_PLACEMENTS: usize = 1000;
 #[derive(Debug, Default)]
 pub(crate) struct Observer {
     pub watch: Watch,
-    journeys: BTreeMap<Origin, (usize, Journey)>,
+    journeys: BTreeMap<Origin, FollowedRow>,
     /// By scan.
     histories: BTreeMap<usize, History>,
 }
 
-/// Each new watermark with the row that caused it, and the last row so far.
-type History = (VecDeque<(i64, Origin)>, Option<Origin>);
+#[derive(Debug)]
+struct FollowedRow {
+    scan: usize,
+    journey: Journey,
+}
+
+/// How the watermark of one scan has moved.
+#[derive(Debug, Default)]
+struct History {
+    advances: VecDeque<Advance>,
+    last_row: Option<Origin>,
+}
+
+#[derive(Debug)]
+struct Advance {
+    watermark: i64,
+    cause: Origin,
+}
+
+impl History {
+    fn watermark(&self) -> i64 {
+        let last = self.advances.back();
+        last.map_or(NO_WATERMARK, |last| last.watermark)
+    }
+
+    fn first_to_reach(&self, time: i64) -> Option<&Advance> {
+        let earlier = self.advances.partition_point(|one| one.watermark < time);
+        self.advances.get(earlier)
+    }
+}
 
 impl Observer {
     pub fn new(watch: Watch) -> Self {
@@ -96,17 +124,15 @@ impl Observer {
         };
         let line = |row: usize| files.line(Origin(origins[row]));
         let lines = &self.watch.lines;
-        if lines.is_empty()
-            || batch.len == 0
-            || line(0) >= lines.end
-            || line(batch.len - 1) < lines.start
-        {
+
+        let may_have_some = !lines.is_empty()
+            && batch.len > 0
+            && line(0) < lines.end
+            && line(batch.len - 1) >= lines.start;
+        if !may_have_some {
             return Vec::new();
         }
-        (0..batch.len)
-            .filter(|row| lines.contains(&line(*row)))
-            .map(|row| row as u32)
-            .collect()
+        batch.rows_where(|row| lines.contains(&line(row)))
     }
 
     pub fn follows(&self, origin: Origin) -> bool {
@@ -119,63 +145,62 @@ impl Observer {
         {
             return;
         }
-        let (history, previous) = self.histories.entry(scan).or_default();
+
+        let history = self.histories.entry(scan).or_default();
         for row in 0..batch.len {
             let watermark = batch.possible_at(row);
-            if watermark > history.back().map_or(NO_WATERMARK, |last| last.0) {
-                history.extend(previous.map(|cause| (watermark, cause)));
+            if watermark > history.watermark()
+                && let Some(cause) = history.last_row
+            {
+                history.advances.push_back(Advance { watermark, cause });
             }
-            *previous = origin(row);
+            history.last_row = origin(row);
         }
-        history.drain(..history.len().saturating_sub(HISTORY));
+
+        let excess = history.advances.len().saturating_sub(HISTORY);
+        history.advances.drain(..excess);
     }
 
     pub fn arrived(&mut self, scan: usize, origin: Origin, journey: Journey) {
-        self.journeys.entry(origin).or_insert((scan, journey));
+        let followed = FollowedRow { scan, journey };
+        self.journeys.entry(origin).or_insert(followed);
     }
 
     pub fn journey(&mut self, origin: Origin) -> Option<&mut Journey> {
-        self.journeys.get_mut(&origin).map(|entry| &mut entry.1)
+        Some(&mut self.journeys.get_mut(&origin)?.journey)
     }
 
     pub fn placed(
         &mut self,
         origin: Origin,
         window: &Window,
-        bounds: (i64, i64),
+        (start, end): (i64, i64),
         is_late: bool,
         files: &Files,
     ) {
-        let Some((scan, journey)) = self.journeys.get_mut(&origin) else {
+        let Some(FollowedRow { scan, journey }) = self.journeys.get_mut(&origin) else {
             return;
         };
-        let history = self
-            .histories
-            .get(scan)
-            .map(|entry| &entry.0)
-            .filter(|_| is_late);
-        let missed = history.and_then(|history| {
-            let (watermark, cause) = history
-                .get(history.partition_point(|entry| entry.0 < window.fires_at(bounds.1)))?;
-            Some((files.locate(*cause), window.local(*watermark)))
-        });
-        let count = journey.windows.len();
-        match journey
-            .windows
-            .iter_mut()
-            .find(|known| (known.start, known.end) == bounds)
+
+        let mut missed = None;
+        if is_late
+            && let Some(history) = self.histories.get(scan)
+            && let Some(advance) = history.first_to_reach(window.fires_at(end))
         {
-            Some(known) => known.missed = known.missed.take().or(missed),
-            None if count < MAX_PLACEMENTS => journey.windows.push(Placement {
-                start: bounds.0,
-                end: bounds.1,
-                missed,
-            }),
-            None => {}
+            missed = Some((files.locate(advance.cause), window.local(advance.watermark)));
+        }
+
+        let windows = &mut journey.windows;
+        let is_it = |known: &&mut Placement| known.start == start && known.end == end;
+        if let Some(known) = windows.iter_mut().find(is_it) {
+            known.missed = known.missed.take().or(missed);
+        } else if windows.len() < MAX_PLACEMENTS {
+            windows.push(Placement { start, end, missed });
         }
     }
 
     pub fn into_journeys(self) -> Vec<Journey> {
-        self.journeys.into_values().map(|entry| entry.1).collect()
+        let followed = self.journeys.into_values();
+        followed.map(|row| row.journey).collect()
     }
 }

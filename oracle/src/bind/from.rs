@@ -3,122 +3,89 @@
 use std::sync::Arc;
 
 use common::source::Span;
-use sqlparser::ast::{self, JoinConstraint, JoinOperator, TableFactor};
+use sql::ast::{self, JoinConstraint, JoinOperator, TableFactor};
+use sql::{Call, name_parts};
 
-use super::Binder;
+use super::binder::Binder;
 use super::scope::{Entry, Scope};
-use super::syntax::{name_parts, plain_call};
-use crate::functions;
-use crate::functions::{Expr, Kind};
-use crate::logical::{JoinKind, LogicalPlan, Slot};
-use crate::values::{Result, Rows, unsupported};
+use super::window_call::WindowCall;
+use crate::functions::{Expr, Kind, call};
+use crate::logical::{JoinKind, LogicalPlan, Side};
+use crate::values::{Result, Rows, types, unsupported};
 
-pub(super) type Input = (Arc<LogicalPlan>, Scope);
+/// A table, or several that are joined.
+pub(super) struct FromItem {
+    pub plan: Arc<LogicalPlan>,
+    pub scope: Scope,
+}
 
 impl Binder<'_> {
-    pub(super) fn from(&self, tables: &[ast::TableWithJoins]) -> Result<Input> {
-        let Some((first, rest)) = tables.split_first() else {
-            let mut one_row = Rows::new(0);
-            one_row.push([]);
-            return Ok((
-                LogicalPlan::values(Arc::new(one_row), Vec::new()),
-                Scope::default(),
-            ));
+    pub(super) fn from(&self, tables: &[ast::TableWithJoins]) -> Result<FromItem> {
+        let Some((first, others)) = tables.split_first() else {
+            return Ok(one_empty_row());
         };
-        rest.iter().try_fold(self.joined(first)?, |left, table| {
-            let span = self.syntax.of(&table.relation);
-            self.join(
-                left,
-                self.joined(table)?,
-                JoinKind::Inner,
-                &JoinConstraint::None,
-                &span,
-            )
-        })
+
+        let mut all = self.joined(first)?;
+        for table in others {
+            let sides = [all, self.joined(table)?];
+            let span = self.span(&table.relation);
+            all = self.join(sides, JoinKind::Inner, &JoinConstraint::None, &span)?;
+        }
+        Ok(all)
     }
 
-    fn joined(&self, table: &ast::TableWithJoins) -> Result<Input> {
-        table
-            .joins
-            .iter()
-            .try_fold(self.factor(&table.relation)?, |left, join| {
-                let span = self.syntax.of(join);
-                let (kind, constraint) = match &join.join_operator {
-                    JoinOperator::Join(on)
-                    | JoinOperator::Inner(on)
-                    | JoinOperator::CrossJoin(on) => (JoinKind::Inner, on),
-                    JoinOperator::Left(on) | JoinOperator::LeftOuter(on) => (JoinKind::Left, on),
-                    JoinOperator::Right(on) | JoinOperator::RightOuter(on) => (JoinKind::Right, on),
-                    JoinOperator::FullOuter(on) => (JoinKind::Full, on),
-                    _ => return Err(unsupported("this kind of join", &span)),
-                };
-                self.join(left, self.factor(&join.relation)?, kind, constraint, &span)
-            })
+    fn joined(&self, table: &ast::TableWithJoins) -> Result<FromItem> {
+        let mut all = self.factor(&table.relation)?;
+
+        for join in &table.joins {
+            let span = self.span(join);
+            let (kind, constraint) = match &join.join_operator {
+                JoinOperator::Join(on) | JoinOperator::Inner(on) | JoinOperator::CrossJoin(on) => {
+                    (JoinKind::Inner, on)
+                }
+                JoinOperator::Left(on) | JoinOperator::LeftOuter(on) => (JoinKind::Left, on),
+                JoinOperator::Right(on) | JoinOperator::RightOuter(on) => (JoinKind::Right, on),
+                JoinOperator::FullOuter(on) => (JoinKind::Full, on),
+                _ => return Err(unsupported("this kind of join", &span)),
+            };
+
+            let sides = [all, self.factor(&join.relation)?];
+            all = self.join(sides, kind, constraint, &span)?;
+        }
+        Ok(all)
     }
 
     fn join(
         &self,
-        (left, left_scope): Input,
-        (right, right_scope): Input,
+        [left, right]: [FromItem; 2],
         kind: JoinKind,
         constraint: &JoinConstraint,
         span: &Span,
-    ) -> Result<Input> {
-        let right_scope = Scope::default().and(right_scope, left.width());
-        let mut scope = left_scope.clone().and(right_scope.clone(), 0);
-        let mut conditions = Vec::new();
-        let shared: Vec<String> = match constraint {
-            JoinConstraint::On(condition) => {
-                conditions.push(self.condition(condition, &scope)?);
-                Vec::new()
+    ) -> Result<FromItem> {
+        let sides = [left.scope, right.scope.moved_to(left.plan.width())];
+        let mut scope = sides[0].clone().and(sides[1].clone());
+
+        let condition = match constraint {
+            JoinConstraint::None => None,
+            JoinConstraint::On(condition) => Some(self.condition(condition, &scope)?),
+            JoinConstraint::Using(names) => {
+                let names: Vec<String> = names.iter().flat_map(name_parts).collect();
+                merge_columns(&names, &sides, kind, &mut scope, span)?
             }
-            JoinConstraint::None => Vec::new(),
-            JoinConstraint::Using(names) => names.iter().flat_map(name_parts).collect(),
             JoinConstraint::Natural => {
-                let names = left_scope.all(None).map(|entry| entry.slot.name.clone());
-                names
-                    .filter(|name| right_scope.all(None).any(|entry| entry.slot.name == *name))
-                    .collect()
+                merge_columns(&shared_names(&sides), &sides, kind, &mut scope, span)?
             }
             JoinConstraint::UsingAlias(..) => return Err(unsupported("this kind of join", span)),
         };
-        for (position, name) in shared.iter().enumerate() {
-            let mut pair = vec![
-                left_scope.resolve(&[name], span)?,
-                right_scope.resolve(&[name], span)?,
-            ];
-            conditions.push(functions::call("=", pair.clone(), span)?);
-            let data_type = Expr::unify(pair.iter_mut(), crate::values::types::common, span)?;
-            let expr = match kind {
-                JoinKind::Full => Expr::new(Kind::Coalesce, pair, data_type.clone(), span),
-                _ => pair.swap_remove(usize::from(kind == JoinKind::Right)),
-            };
-            scope
-                .entries
-                .iter_mut()
-                .for_each(|entry| entry.is_hidden |= entry.slot.name == *name);
-            let slot = Slot::new(name, &data_type);
-            scope.entries.insert(
-                position,
-                Entry {
-                    table: None,
-                    slot,
-                    expr,
-                    is_hidden: false,
-                    is_outer: false,
-                },
-            );
-        }
-        Ok((
-            self.checked(left.join(&right, kind, Expr::all(conditions), span))?,
-            scope,
-        ))
+
+        let plan = self.checked(left.plan.join(&right.plan, kind, condition, span))?;
+        Ok(FromItem { plan, scope })
     }
 
-    fn factor(&self, factor: &TableFactor) -> Result<Input> {
-        let unknown = || unsupported("this kind of table", &self.syntax.of(factor));
-        let mut own_name = None;
-        let (plan, alias) = match factor {
+    fn factor(&self, factor: &TableFactor) -> Result<FromItem> {
+        let unknown = || unsupported("this kind of table", &self.span(factor));
+
+        match factor {
             TableFactor::Table {
                 name,
                 alias,
@@ -128,48 +95,110 @@ impl Binder<'_> {
                 with_hints,
                 ..
             } if with_hints.is_empty() => {
-                let (parts, span) = (name_parts(name), self.syntax.of(name));
-                match args {
-                    Some(call) => (
-                        self.window_function(&parts.join("."), &call.args, true, &span)?,
-                        alias,
-                    ),
-                    None => {
-                        own_name = parts.last().cloned();
-                        (self.relation(&parts, &span)?, alias)
-                    }
-                }
+                let parts = name_parts(name);
+                let Some(arguments) = args else {
+                    let plan = self.relation(&parts, &self.span(name))?;
+                    return self.aliased(plan, alias, parts.last());
+                };
+
+                let plan = self.window_function(&WindowCall {
+                    name: parts.join("."),
+                    arguments: &arguments.args,
+                    is_bare: true,
+                    span: self.span(name),
+                })?;
+                self.aliased(plan, alias, None)
             }
             TableFactor::TableFunction { expr, alias } => {
-                let (name, arguments) = plain_call(expr).ok_or_else(unknown)?;
-                (
-                    self.window_function(&name, arguments, false, &self.syntax.of(expr))?,
-                    alias,
-                )
+                let Call { name, arguments } = Call::of(expr).ok_or_else(unknown)?;
+                let plan = self.window_function(&WindowCall {
+                    name,
+                    arguments,
+                    is_bare: false,
+                    span: self.span(expr),
+                })?;
+                self.aliased(plan, alias, None)
             }
             TableFactor::Derived {
                 lateral: false,
                 subquery,
                 alias,
                 sample: None,
-            } => (self.nested(|| self.query(subquery))?.plan, alias),
+            } => self.aliased(self.nested(|| self.query(subquery))?, alias, None),
             TableFactor::NestedJoin {
                 table_with_joins,
                 alias: None,
-            } => {
-                return self.nested(|| self.joined(table_with_joins));
-            }
-            _ => return Err(unknown()),
-        };
-        let plan = match alias {
-            Some(alias) => self.renamed(plan, alias)?,
-            None => plan,
-        };
-        let name = alias
-            .as_ref()
-            .map(|alias| alias.name.value.clone())
-            .or(own_name);
-        let scope = Scope::of(&plan, name.as_deref(), &self.syntax.whole());
-        Ok((plan, scope))
+            } => self.nested(|| self.joined(table_with_joins)),
+            _ => Err(unknown()),
+        }
     }
+
+    fn aliased<'n>(
+        &self,
+        mut plan: Arc<LogicalPlan>,
+        alias: &'n Option<ast::TableAlias>,
+        own_name: Option<&'n String>,
+    ) -> Result<FromItem> {
+        let mut name = own_name;
+        if let Some(alias) = alias {
+            plan = self.renamed(plan, alias)?;
+            name = Some(&alias.name.value);
+        }
+
+        let scope = Scope::of(&plan, name.map(String::as_str), &self.spans.whole());
+        Ok(FromItem { plan, scope })
+    }
+}
+
+/// What a `SELECT` with no `FROM` reads.
+fn one_empty_row() -> FromItem {
+    let mut rows = Rows::new(0);
+    rows.push([]);
+
+    FromItem {
+        plan: LogicalPlan::values(Arc::new(rows), Vec::new()),
+        scope: Scope::default(),
+    }
+}
+
+fn shared_names([left, right]: &[Scope; 2]) -> Vec<String> {
+    let is_shared = |name: &String| right.all(None).any(|entry| entry.slot.name == *name);
+    let names = left.all(None).map(|entry| entry.slot.name.clone());
+    names.filter(is_shared).collect()
+}
+
+/// `USING (names)`: each pair of columns becomes one at the start of `scope`. Returns the condition
+/// that they are equal.
+fn merge_columns(
+    names: &[String],
+    sides: &[Scope; 2],
+    kind: JoinKind,
+    scope: &mut Scope,
+    span: &Span,
+) -> Result<Option<Expr>> {
+    let mut conditions = Vec::new();
+
+    for (position, name) in names.iter().enumerate() {
+        let mut pair = [
+            sides[Side::Left].resolve(&[name], span)?,
+            sides[Side::Right].resolve(&[name], span)?,
+        ];
+        conditions.push(call("=", pair.to_vec(), span)?);
+
+        let data_type = Expr::unify(pair.iter_mut(), types::common, span)?;
+        let [left, right] = pair;
+        let merged = match kind {
+            JoinKind::Full => Expr::new(Kind::Coalesce, vec![left, right], data_type, span),
+            JoinKind::Right => right,
+            _ => left,
+        };
+
+        for entry in &mut scope.entries {
+            entry.is_hidden |= entry.slot.name == *name;
+        }
+        scope
+            .entries
+            .insert(position, Entry::computed(name, merged));
+    }
+    Ok(Expr::all(conditions))
 }

@@ -4,251 +4,296 @@ use std::sync::Arc;
 
 use common::source::Span;
 use itertools::Itertools;
-use sql::DataType;
-use sqlparser::ast::{self, Spanned};
+use sql::{Argument, Call, DataType, ast};
 
-use super::Binder;
+use super::binder::Binder;
+use super::context::{GroupWindow, place_in};
 use super::scope::Scope;
-use super::syntax::{arguments, plain_call};
-use crate::functions;
-use crate::functions::{AggregateCall, Expr, Kind, Pending};
+use crate::functions::{AggregateCall, Expr, Kind, Pending, call};
 use crate::logical::{Aggregate, LogicalPlan, Windowing};
-use crate::values::{Result, Value, Window, WindowKind, invalid, unsupported};
+use crate::values::{Result, Value, WindowKind, invalid, unsupported};
 
 const MAX_SETS: usize = 4096;
 
+/// Some of the keys of a `GROUP BY`, by their places.
+type KeySet = Vec<usize>;
+
 pub(super) struct GroupBy {
     keys: Vec<Expr>,
-    /// Each set's keys, as indices into `keys`.
-    sets: Vec<Vec<usize>>,
-    /// The older `GROUP BY TUMBLE(…)`, with its start, end and time.
-    pub window: Option<(WindowKind, Vec<Expr>)>,
+    sets: Vec<KeySet>,
+    pub window: Option<GroupWindow>,
     span: Span,
 }
 
-impl GroupBy {
-    pub fn of_all(span: &Span) -> Self {
-        Self {
-            keys: Vec::new(),
-            sets: vec![Vec::new()],
-            window: None,
-            span: span.clone(),
-        }
-    }
+/// `TUMBLE(ts, INTERVAL '1' HOUR)` among the keys.
+struct WindowItem<'a> {
+    kind: WindowKind,
+    arguments: Vec<&'a ast::Expr>,
+    node: &'a ast::Expr,
+}
 
-    fn index(&mut self, key: Expr) -> usize {
-        self.keys
-            .iter()
-            .position(|known| *known == key)
-            .unwrap_or_else(|| {
-                self.keys.push(key);
-                self.keys.len() - 1
-            })
+impl<'a> WindowItem<'a> {
+    fn of(node: &'a ast::Expr) -> Option<Self> {
+        let call = Call::of(node)?;
+        let arguments = Argument::list(call.arguments).unwrap_or_default();
+
+        Some(Self {
+            kind: WindowKind::named(&call.name)?,
+            arguments: arguments.iter().map(|argument| argument.value).collect(),
+            node,
+        })
     }
 }
 
 impl Binder<'_> {
     /// Adds a group window to `plan`, if there is one.
-    pub(super) fn grouping(
+    pub(super) fn group_by(
         &self,
         clause: &ast::GroupByExpr,
         plan: &mut Arc<LogicalPlan>,
         scope: &Scope,
     ) -> Result<Option<GroupBy>> {
-        let span = self.syntax.clause("GROUP", clause.span());
+        let span = self.span(clause);
         let items = match clause {
             ast::GroupByExpr::Expressions(items, _) if items.is_empty() => return Ok(None),
             ast::GroupByExpr::Expressions(items, modifiers) if modifiers.is_empty() => items,
             _ => return Err(unsupported("this GROUP BY", &span)),
         };
-        let mut grouping = GroupBy::of_all(&span);
+
+        let mut group_by = GroupBy::of_all(&span);
         let mut window = None;
         for item in items {
-            match plain_call(item)
-                .and_then(|(name, given)| Some((WindowKind::named(&name)?, given)))
-            {
-                Some(call) if window.is_none() => window = Some((call, self.syntax.of(item))),
-                _ => self.add_item(&mut grouping, item, scope)?,
+            match WindowItem::of(item) {
+                Some(found) if window.is_none() => window = Some(found),
+                _ => self.add_item(&mut group_by, item, scope)?,
             }
         }
-        if let Some(((kind, given), span)) = window {
-            let given: Vec<_> = arguments(given)
-                .into_iter()
-                .flatten()
-                .map(|(_, expr)| expr)
-                .collect();
-            let is_plain =
-                given.len() == 1 + kind.parameters().len() && kind != WindowKind::Cumulate;
-            if !is_plain || grouping.sets.len() > 1 {
-                return Err(unsupported("this group window", &span));
-            }
-            let time = self.scalar(given[0], scope)?;
-            let window = Arc::new(Window {
-                is_group_window: true,
-                ..self.window(kind, plan, &time, &given[1..], &span)?
-            });
-            let partition = if kind == WindowKind::Session {
-                grouping.keys.clone()
-            } else {
-                Vec::new()
-            };
-            let width = plan.width();
-            *plan = plan.window(Windowing {
-                window,
-                time,
-                partition,
-            });
-            let bounds = plan.columns(&span).split_off(width);
-            let indices: Vec<usize> = bounds
-                .iter()
-                .map(|bound| grouping.index(bound.clone()))
-                .collect();
-            grouping.sets[0].extend(indices);
-            grouping.window = Some((kind, bounds));
+
+        if let Some(window) = window {
+            *plan = self.add_window(&mut group_by, &window, plan, scope)?;
         }
-        Ok(Some(grouping))
+        Ok(Some(group_by))
     }
 
     /// Each item multiplies the sets so far by its own.
-    fn add_item(&self, grouping: &mut GroupBy, item: &ast::Expr, scope: &Scope) -> Result<()> {
-        let too_many = || {
-            unsupported(
-                format!("over {MAX_SETS} grouping sets"),
-                &self.syntax.of(item),
-            )
-        };
-        let mut indices = |keys: &[ast::Expr]| -> Result<Vec<usize>> {
-            keys.iter()
-                .map(|key| Ok(grouping.index(self.scalar(key, scope)?)))
-                .collect()
-        };
-        let own: Vec<Vec<usize>> = match item {
+    fn add_item(&self, group_by: &mut GroupBy, item: &ast::Expr, scope: &Scope) -> Result<()> {
+        let parts = match item {
             ast::Expr::GroupingSets(parts) | ast::Expr::Rollup(parts) | ast::Expr::Cube(parts) => {
-                let parts: Vec<_> = parts
-                    .iter()
-                    .map(|keys| indices(keys))
-                    .collect::<Result<_>>()?;
-                match item {
-                    ast::Expr::Rollup(_) => (0..=parts.len())
-                        .rev()
-                        .map(|count| parts[..count].concat())
-                        .collect(),
-                    ast::Expr::Cube(_) => parts
-                        .into_iter()
-                        .powerset()
-                        .take(MAX_SETS + 1)
-                        .map(|some| some.concat())
-                        .collect(),
-                    _ => parts,
-                }
+                parts.iter().map(Vec::as_slice).collect()
             }
-            ast::Expr::Tuple(keys) => vec![indices(keys)?],
-            key => vec![indices(std::slice::from_ref(key))?],
+            ast::Expr::Tuple(keys) => vec![keys.as_slice()],
+            key => vec![std::slice::from_ref(key)],
         };
-        if grouping.sets.len() * own.len() > MAX_SETS {
-            return Err(too_many());
+
+        let mut bound_parts = Vec::new();
+        for keys in parts {
+            let mut part = KeySet::new();
+            for key in keys {
+                part.push(place_in(&mut group_by.keys, self.scalar(key, scope)?));
+            }
+            bound_parts.push(part);
         }
-        let pairs = grouping.sets.iter().cartesian_product(&own);
-        grouping.sets = pairs
+
+        let own = sets_of(item, bound_parts);
+        if group_by.sets.len() * own.len() > MAX_SETS {
+            let what = format!("over {MAX_SETS} grouping sets");
+            return Err(unsupported(what, &self.span(item)));
+        }
+
+        let pairs = group_by.sets.iter().cartesian_product(&own);
+        group_by.sets = pairs
             .map(|(a, b)| a.iter().chain(b).copied().sorted().dedup().collect())
             .collect();
         Ok(())
     }
 
-    /// Plans the aggregate, and rewrites `users` to read its result.
-    pub(super) fn group<'a>(
+    /// Returns `input` with the window's columns, which become keys.
+    fn add_window(
         &self,
-        mut input: Arc<LogicalPlan>,
-        grouping: GroupBy,
-        calls: Vec<AggregateCall>,
-        users: impl Iterator<Item = &'a mut Expr>,
+        group_by: &mut GroupBy,
+        item: &WindowItem,
+        input: &Arc<LogicalPlan>,
+        scope: &Scope,
     ) -> Result<Arc<LogicalPlan>> {
-        let GroupBy {
-            keys: declared,
-            sets,
-            span,
-            ..
-        } = grouping;
-        let mut keys = declared.clone();
-        if sets.len() > 1 {
-            if !sets.iter().all_unique() {
-                return Err(unsupported("a grouping set that repeats", &span));
-            }
-            // Each set sees the input's columns, then its own keys, then its number.
-            let projection = |(number, set): (usize, &Vec<usize>)| {
-                let key = |(index, key): (usize, &Expr)| match set.contains(&index) {
-                    true => key.clone(),
-                    false => Expr::literal(Value::Null, key.data_type.clone(), &key.span),
-                };
-                let own = declared
-                    .iter()
-                    .enumerate()
-                    .map(key)
-                    .chain([Expr::int(number as i64, &span)]);
-                input.columns(&span).into_iter().chain(own).collect()
-            };
-            let width = input.width();
-            input = input.expand(sets.iter().enumerate().map(projection).collect());
-            keys = (width..input.width())
-                .map(|index| {
-                    input.column(
-                        index,
-                        declared.get(index - width).map_or(&span, |key| &key.span),
-                    )
-                })
-                .collect();
+        let span = self.span(item.node);
+        let kind = item.kind;
+        let is_plain =
+            kind != WindowKind::Cumulate && item.arguments.len() == 1 + kind.parameters().len();
+        if !is_plain || group_by.sets.len() > 1 {
+            return Err(unsupported("this group window", &span));
         }
-        let first_call = keys.len();
-        let mut replace = |part: &Expr| {
-            let column = |index| Ok(Some(Expr::column(index, &part.data_type, &part.span)));
-            match (&part.kind, declared.iter().position(|key| key == part)) {
-                (Kind::Literal(_), _) if sets.len() == 1 => Ok(None),
-                (_, Some(index)) => column(index),
-                (Kind::Pending(Pending::Aggregate(index)), _) => column(first_call + index),
-                (Kind::Pending(Pending::Grouping), _) => {
-                    grouping_value(part, &declared, &sets).map(Some)
-                }
-                (Kind::Column(_), _) => {
-                    let name = part.span.text();
-                    Err(invalid(
-                        format!("`{name}` is neither grouped nor aggregated"),
-                        &part.span,
-                    )
-                    .help(format!("add `{name}` to GROUP BY")))
-                }
-                _ => Ok(None),
-            }
-        };
-        for user in users {
-            *user = user.rewrite(&mut replace)?;
+
+        let time = self.scalar(item.arguments[0], scope)?;
+        let mut window = self.window(kind, input, &time, &item.arguments[1..], &span)?;
+        window.is_group_window = true;
+
+        let windowed = input.window(Windowing {
+            window: Arc::new(window),
+            time,
+            partition: match kind {
+                WindowKind::Session => group_by.keys.clone(),
+                _ => Vec::new(),
+            },
+        });
+
+        let bounds = windowed.columns(&span).split_off(input.width());
+        for bound in &bounds {
+            group_by.sets[0].push(place_in(&mut group_by.keys, bound.clone()));
         }
-        Ok(input.aggregate(Aggregate { keys, calls, span }))
+        group_by.window = Some(GroupWindow { kind, bounds });
+        Ok(windowed)
     }
 }
 
-/// `GROUPING(a, b)`: one bit for each argument that the row's set leaves out.
-fn grouping_value(call: &Expr, keys: &[Expr], sets: &[Vec<usize>]) -> Result<Expr> {
-    let span = &call.span;
-    let index = |argument: &Expr| {
-        keys.iter()
-            .position(|key| key == argument)
-            .ok_or_else(|| invalid("this is not a key of GROUP BY", &argument.span))
-    };
-    let indices: Vec<usize> = call.arguments.iter().map(index).collect::<Result<_>>()?;
-    let mut branches = Vec::new();
-    for (number, set) in sets.iter().enumerate() {
-        if number + 1 < sets.len() {
-            let own = Expr::column(keys.len(), &DataType::Int, span);
-            branches.push(functions::call(
-                "=",
-                vec![own, Expr::int(number as i64, span)],
-                span,
-            )?);
+/// The sets that one item of `GROUP BY` stands for. There may be one too many, but no more.
+fn sets_of(item: &ast::Expr, parts: Vec<KeySet>) -> Vec<KeySet> {
+    match item {
+        ast::Expr::Rollup(_) => {
+            let counts = (0..=parts.len()).rev();
+            counts.map(|count| parts[..count].concat()).collect()
         }
-        let bits = indices.iter().fold(0i64, |bits, index| {
-            bits << 1 | i64::from(!set.contains(index))
-        });
-        branches.push(Expr::literal(Value::Int(bits), DataType::BigInt, span));
+        ast::Expr::Cube(_) => {
+            let choices = parts.into_iter().powerset().take(MAX_SETS + 1);
+            choices.map(|chosen| chosen.concat()).collect()
+        }
+        _ => parts,
     }
-    Ok(Expr::new(Kind::Case, branches, DataType::BigInt, span))
+}
+
+impl GroupBy {
+    /// One group, with no keys.
+    pub fn of_all(span: &Span) -> Self {
+        Self {
+            keys: Vec::new(),
+            sets: vec![KeySet::new()],
+            window: None,
+            span: span.clone(),
+        }
+    }
+
+    /// Plans the aggregate, and rewrites `users` to read its result.
+    pub fn aggregate(
+        self,
+        mut input: Arc<LogicalPlan>,
+        calls: Vec<AggregateCall>,
+        users: Vec<&mut Expr>,
+    ) -> Result<Arc<LogicalPlan>> {
+        if !self.sets.iter().all_unique() {
+            return Err(unsupported("a grouping set that repeats", &self.span));
+        }
+
+        let mut keys = self.keys.clone();
+        if self.sets.len() > 1 {
+            let first_key = input.width();
+            input = self.once_for_each_set(&input);
+
+            keys = input.columns(&self.span).split_off(first_key);
+            for (key, written) in keys.iter_mut().zip(&self.keys) {
+                key.span = written.span.clone();
+            }
+        }
+
+        for user in users {
+            *user = user.rewrite(&mut |part| self.over_groups(part, keys.len()))?;
+        }
+        let span = self.span;
+        Ok(input.aggregate(Aggregate { keys, calls, span }))
+    }
+
+    /// Each copy of a row has the input's columns, then the keys, then the number of its set.
+    fn once_for_each_set(&self, input: &Arc<LogicalPlan>) -> Arc<LogicalPlan> {
+        let mut projections = Vec::new();
+
+        for (number, set) in self.sets.iter().enumerate() {
+            let mut columns = input.columns(&self.span);
+            for (index, key) in self.keys.iter().enumerate() {
+                if set.contains(&index) {
+                    columns.push(key.clone());
+                } else {
+                    columns.push(Expr::literal(Value::Null, key.data_type.clone(), &key.span));
+                }
+            }
+            columns.push(Expr::int(number as i64, &self.span));
+            projections.push(columns);
+        }
+
+        let mut names = input.names();
+        names.extend(self.keys.iter().map(|key| key.span.text().to_owned()));
+        names.push("set".into());
+        input.expand(projections, names)
+    }
+
+    /// `part` over the aggregate's result. None if only its own parts can change.
+    fn over_groups(&self, part: &Expr, first_call: usize) -> Result<Option<Expr>> {
+        let column = |index| Ok(Some(Expr::column(index, &part.data_type, &part.span)));
+
+        if part.as_literal().is_some() && self.sets.len() == 1 {
+            return Ok(None);
+        }
+        if let Some(index) = self.keys.iter().position(|key| key == part) {
+            return column(index);
+        }
+
+        match part.kind {
+            Kind::Pending(Pending::Aggregate(index)) => column(first_call + index),
+            Kind::Pending(Pending::Grouping) => self.grouping_value(part).map(Some),
+            Kind::Column(_) => {
+                let name = part.span.text();
+                let message = format!("`{name}` is neither grouped nor aggregated");
+                Err(invalid(message, &part.span).help(format!("add `{name}` to GROUP BY")))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// `GROUPING(a, b)`: one bit for each argument that the row's set leaves out.
+    fn grouping_value(&self, grouping: &Expr) -> Result<Expr> {
+        let span = &grouping.span;
+
+        let mut places = Vec::new();
+        for argument in &grouping.arguments {
+            match self.keys.iter().position(|key| key == argument) {
+                Some(place) => places.push(place),
+                None => return Err(invalid("this is not a key of GROUP BY", &argument.span)),
+            }
+        }
+
+        let own_set = Expr::column(self.keys.len(), &DataType::Int, span);
+        let mut branches = Vec::new();
+        for (number, set) in self.sets.iter().enumerate() {
+            // The last set is what no other branch takes.
+            if number + 1 < self.sets.len() {
+                let number = Expr::int(number as i64, span);
+                branches.push(call("=", vec![own_set.clone(), number], span)?);
+            }
+
+            let mut bits = 0;
+            for place in &places {
+                bits = (bits << 1) | i64::from(!set.contains(place));
+            }
+            branches.push(Expr::literal(Value::Int(bits), DataType::BigInt, span));
+        }
+        Ok(Expr::new(Kind::Case, branches, DataType::BigInt, span))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use common::finding::Code;
+
+    use crate::testing::assert_refused;
+
+    #[test]
+    fn a_selected_column_is_a_key_or_in_an_aggregate() {
+        assert_refused(
+            "SELECT k, v FROM a GROUP BY k",
+            Code::InvalidSql,
+            "`v` is neither grouped nor aggregated",
+        );
+        assert_refused(
+            "SELECT k FROM a GROUP BY k + 1",
+            Code::InvalidSql,
+            "`k` is neither grouped nor aggregated",
+        );
+    }
 }

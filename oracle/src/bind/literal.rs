@@ -2,139 +2,205 @@
 
 use common::source::Span;
 use common::time::{self, DAY, HOUR, MINUTE, SECOND};
-use sql::DataType;
-use sqlparser::ast;
+use sql::{DataType, ast};
 
 use crate::functions::Expr;
 use crate::values::{self, Result, Value, invalid, unsupported};
 
+struct IntervalUnit {
+    name: &'static str,
+    /// In months or in microseconds, as `data_type` says.
+    length: i64,
+    data_type: DataType,
+}
+
+/// `DAY TO SECOND` names a run of them.
+static UNITS: [IntervalUnit; 8] = [
+    IntervalUnit::months("YEAR", 12),
+    IntervalUnit::months("MONTH", 1),
+    IntervalUnit::months("QUARTER", 3),
+    IntervalUnit::micros("WEEK", 7 * DAY),
+    IntervalUnit::micros("DAY", DAY),
+    IntervalUnit::micros("HOUR", HOUR),
+    IntervalUnit::micros("MINUTE", MINUTE),
+    IntervalUnit::micros("SECOND", SECOND),
+];
+
 pub(super) fn value(value: &ast::Value, span: &Span) -> Result<Expr> {
     match value {
         ast::Value::Null => Ok(Expr::null(span)),
-        ast::Value::Boolean(flag) => Ok(Expr::literal(
-            Value::boolean(*flag),
-            DataType::Boolean,
-            span,
-        )),
+        ast::Value::Boolean(flag) => {
+            let flag = Value::boolean(*flag);
+            Ok(Expr::literal(flag, DataType::Boolean, span))
+        }
         ast::Value::SingleQuotedString(text) => Ok(Expr::text(text, span)),
         ast::Value::Number(digits, _) => number(digits, span),
         _ => Err(unsupported("this literal", span)),
     }
 }
 
+/// None unless `expr` is a number.
+pub(super) fn digits_of(expr: &ast::Expr) -> Option<&str> {
+    if let ast::Expr::Value(literal) = expr
+        && let ast::Value::Number(digits, _) = &literal.value
+    {
+        return Some(digits);
+    }
+    None
+}
+
 pub(super) fn number(text: &str, span: &Span) -> Result<Expr> {
-    let read = || {
-        if text.contains(['e', 'E']) {
-            return Some((Value::Double(text.parse().ok()?), DataType::Double));
-        }
-        if let Ok(whole) = text.parse::<i64>() {
-            let fits = i32::try_from(whole).is_ok();
-            return Some((
-                Value::Int(whole),
-                if fits {
-                    DataType::Int
-                } else {
-                    DataType::BigInt
-                },
-            ));
-        }
-        let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
-        let whole = whole.trim_start_matches(['-', '0']).len().max(1);
-        let precision = u8::try_from(whole + fraction.len())
-            .ok()
-            .filter(|digits| *digits <= 38)?;
-        let digits = values::parse_decimal(text, fraction.len() as u8)?.0?;
-        Some((
-            Value::exact(digits),
-            DataType::Decimal(precision, fraction.len() as u8),
-        ))
-    };
-    let (value, data_type) = read().ok_or_else(|| invalid("this number is out of range", span))?;
-    Ok(Expr::literal(value, data_type, span))
+    read_number(text, span).ok_or_else(|| invalid("this number is out of range", span))
 }
 
 pub(super) fn typed(literal: &ast::TypedString, span: &Span) -> Result<Expr> {
-    let read = || {
-        let ast::Value::SingleQuotedString(text) = &literal.value.value else {
-            return None;
-        };
-        let precision = text
-            .split_once('.')
-            .map_or(0, |(_, fraction)| fraction.len().min(9) as u8);
-        let data_type = match literal.data_type.to_string().as_str() {
-            "DATE" => DataType::Date,
-            "TIME" => DataType::Time(precision),
-            "TIMESTAMP" => DataType::Timestamp(precision),
-            _ => return None,
-        };
-        Some(Expr::literal(
-            Value::parse(text, &data_type)?,
-            data_type,
-            span,
-        ))
-    };
-    read().ok_or_else(|| unsupported("this literal", span))
+    read_time(literal, span).ok_or_else(|| unsupported("this literal", span))
 }
 
 pub(super) fn interval(interval: &ast::Interval, span: &Span) -> Result<Expr> {
-    const UNITS: [(&str, i64); 8] = [
-        ("YEAR", 12),
-        ("MONTH", 1),
-        ("QUARTER", 3),
-        ("WEEK", 7 * DAY),
-        ("DAY", DAY),
-        ("HOUR", HOUR),
-        ("MINUTE", MINUTE),
-        ("SECOND", SECOND),
-    ];
-    let unit = |field: &ast::DateTimeField| {
-        UNITS
-            .iter()
-            .position(|unit| unit.0 == field.to_string().to_uppercase().trim_end_matches('S'))
+    read_interval(interval, span).ok_or_else(|| unsupported("this interval", span))
+}
+
+fn read_number(text: &str, span: &Span) -> Option<Expr> {
+    if text.contains(['e', 'E']) {
+        let value = Value::Double(text.parse().ok()?);
+        return Some(Expr::literal(value, DataType::Double, span));
+    }
+    if let Ok(whole) = text.parse::<i32>() {
+        return Some(Expr::int(whole.into(), span));
+    }
+    if let Ok(whole) = text.parse::<i64>() {
+        return Some(Expr::literal(Value::Int(whole), DataType::BigInt, span));
+    }
+
+    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+    let precision = whole.trim_start_matches(['-', '0']).len().max(1) + fraction.len();
+    if precision > values::types::MAX_PRECISION.into() {
+        return None;
+    }
+
+    let scale = fraction.len() as u8;
+    let digits = values::parse_decimal(text, scale)?.digits?;
+    let data_type = DataType::Decimal(precision as u8, scale);
+    Some(Expr::literal(Value::exact(digits), data_type, span))
+}
+
+fn read_time(literal: &ast::TypedString, span: &Span) -> Option<Expr> {
+    let ast::Value::SingleQuotedString(text) = &literal.value.value else {
+        return None;
     };
-    let read = || {
-        let ast::Expr::Value(ast::ValueWithSpan {
-            value: ast::Value::SingleQuotedString(text),
-            ..
-        }) = &*interval.value
-        else {
-            return None;
-        };
-        let first = unit(interval.leading_field.as_ref()?)?;
-        let units = UNITS.get(first..=interval.last_field.as_ref().map_or(Some(first), unit)?)?;
-        let text = text.trim();
-        let parts: Vec<&str> = text
-            .trim_start_matches(['-', '+'])
-            .split([' ', ':', '-'])
-            .collect();
-        if parts.len() != units.len() {
-            return None;
-        }
-        let mut total = 0i64;
-        for (part, (name, length)) in parts.into_iter().zip(units) {
-            let amount = match *name {
-                "SECOND" => time::truncate(
-                    values::parse_decimal(part, 9)?
-                        .0?
-                        .checked_div(1000)?
-                        .try_into()
-                        .ok()?,
-                    3,
-                ),
-                _ => part.parse::<i64>().ok()?.checked_mul(*length)?,
-            };
-            total = total.checked_add(amount)?;
-        }
-        let data_type = if first < 3 {
-            DataType::IntervalMonths
-        } else {
-            DataType::Interval
-        };
-        Some(Expr::literal(
-            Value::Int(if text.starts_with('-') { -total } else { total }),
-            data_type,
-            span,
-        ))
+
+    let (_, fraction) = text.split_once('.').unwrap_or_default();
+    let precision = fraction.len().min(9) as u8;
+    let data_type = match literal.data_type {
+        ast::DataType::Date => DataType::Date,
+        ast::DataType::Time(None, ast::TimezoneInfo::None) => DataType::Time(precision),
+        ast::DataType::Timestamp(None, ast::TimezoneInfo::None) => DataType::Timestamp(precision),
+        _ => return None,
     };
-    read().ok_or_else(|| unsupported("this interval", span))
+
+    let value = Value::parse(text, &data_type)?;
+    Some(Expr::literal(value, data_type, span))
+}
+
+fn read_interval(interval: &ast::Interval, span: &Span) -> Option<Expr> {
+    let ast::Expr::Value(literal) = &*interval.value else {
+        return None;
+    };
+    let ast::Value::SingleQuotedString(text) = &literal.value else {
+        return None;
+    };
+
+    let first = interval.leading_field.as_ref()?;
+    let last = interval.last_field.as_ref().unwrap_or(first);
+    let units = UNITS.get(IntervalUnit::place(first)?..=IntervalUnit::place(last)?)?;
+
+    let text = text.trim();
+    let unsigned = text.trim_start_matches(['-', '+']);
+    let amounts: Vec<&str> = unsigned.split([' ', ':', '-']).collect();
+    if amounts.len() != units.len() {
+        return None;
+    }
+
+    let mut total = 0i64;
+    for (amount, unit) in amounts.into_iter().zip(units) {
+        total = total.checked_add(unit.times(amount)?)?;
+    }
+    if text.starts_with('-') {
+        total = -total;
+    }
+
+    let data_type = units[0].data_type.clone();
+    Some(Expr::literal(Value::Int(total), data_type, span))
+}
+
+impl IntervalUnit {
+    const fn months(name: &'static str, length: i64) -> Self {
+        Self {
+            name,
+            length,
+            data_type: DataType::IntervalMonths,
+        }
+    }
+
+    const fn micros(name: &'static str, length: i64) -> Self {
+        Self {
+            name,
+            length,
+            data_type: DataType::Interval,
+        }
+    }
+
+    /// In [`UNITS`]. A plural means the same.
+    fn place(field: &ast::DateTimeField) -> Option<usize> {
+        let name = field.to_string().to_uppercase();
+        let singular = name.trim_end_matches('S');
+        UNITS.iter().position(|unit| unit.name == singular)
+    }
+
+    /// Only seconds may have a fraction, of which Flink keeps the milliseconds.
+    fn times(&self, amount: &str) -> Option<i64> {
+        if self.name != "SECOND" {
+            return amount.parse::<i64>().ok()?.checked_mul(self.length);
+        }
+
+        let nanos = values::parse_decimal(amount, 9)?.digits?;
+        let micros = i64::try_from(nanos / 1000).ok()?;
+        Some(time::truncate(micros, 3))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use common::finding::Code;
+
+    use crate::testing::{assert_refused, assert_values};
+
+    #[test]
+    fn an_interval_may_have_several_units() {
+        assert_values(&[
+            (
+                "TIMESTAMP '2026-01-01 00:00:00.000' + INTERVAL '1 02:03:04.5' DAY TO SECOND",
+                "2026-01-02 02:03:04.500",
+            ),
+            (
+                "DATE '2026-01-01' + INTERVAL '-1-2' YEAR TO MONTH",
+                "2024-11-01",
+            ),
+        ]);
+    }
+
+    #[test]
+    fn the_least_bigint_can_be_written() {
+        assert_values(&[("-9223372036854775808", "-9223372036854775808")]);
+    }
+
+    #[test]
+    fn a_number_has_at_most_38_digits() {
+        assert_refused(
+            "SELECT 100000000000000000000000000000000000000",
+            Code::InvalidSql,
+            "this number is out of range",
+        );
+    }
 }

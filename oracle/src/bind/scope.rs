@@ -1,12 +1,15 @@
 //! The columns that an expression can name.
 
+use common::finding::Finding;
 use common::source::Span;
 use sql::DataType;
 
-use crate::functions;
-use crate::functions::Expr;
+use crate::functions::{Expr, call};
 use crate::logical::{LogicalPlan, Slot};
-use crate::values::{Result, invalid, unsupported};
+use crate::values::{Result, invalid, types, unsupported};
+
+/// As in `catalog.database.table.column`.
+const MAX_QUALIFIERS: usize = 3;
 
 #[derive(Clone, Default)]
 pub(super) struct Scope {
@@ -24,43 +27,73 @@ pub(super) struct Entry {
     pub is_outer: bool,
 }
 
-impl Scope {
-    pub fn of(plan: &LogicalPlan, table: Option<&str>, span: &Span) -> Self {
-        let entry = |(slot, expr): (&Slot, Expr)| Entry {
-            table: table.map(str::to_owned),
-            slot: slot.clone(),
+impl Entry {
+    /// A column that belongs to no table.
+    pub fn computed(name: &str, expr: Expr) -> Self {
+        Self {
+            table: None,
+            slot: Slot::new(name, &expr.data_type),
             expr,
             is_hidden: false,
             is_outer: false,
-        };
-        Self {
-            entries: plan
-                .slots
-                .iter()
-                .zip(plan.columns(span))
-                .map(entry)
-                .collect(),
         }
     }
 
-    /// Adds the scope of an input whose columns start at `base`.
-    pub fn and(mut self, other: Self, base: usize) -> Self {
-        let moved = |entry: Entry| Entry {
-            expr: entry.expr.renumber(|index| index + base),
-            ..entry
-        };
-        self.entries.extend(other.entries.into_iter().map(moved));
+    fn value(&self, fields: &[&str], span: &Span) -> Result<Expr> {
+        if let Some(why) = &self.slot.unknown {
+            return Err((**why).clone());
+        }
+
+        let mut expr = self.expr.written_at(span);
+        for name in fields {
+            expr = field(expr, name, span)?;
+        }
+
+        if !types::is_modelled(&expr.data_type) {
+            return Err(unsupported(format!("the type {}", expr.data_type), span));
+        }
+        Ok(expr)
+    }
+}
+
+impl Scope {
+    pub fn of(plan: &LogicalPlan, table: Option<&str>, span: &Span) -> Self {
+        Self::of_slots(&plan.slots, table, span)
+    }
+
+    pub fn of_slots(slots: &[Slot], table: Option<&str>, span: &Span) -> Self {
+        let mut entries = Vec::new();
+        for (index, slot) in slots.iter().enumerate() {
+            entries.push(Entry {
+                table: table.map(str::to_owned),
+                slot: slot.clone(),
+                expr: Expr::column(index, &slot.data_type, span),
+                is_hidden: false,
+                is_outer: false,
+            });
+        }
+        Self { entries }
+    }
+
+    /// For an input whose columns start at `base`.
+    pub fn moved_to(mut self, base: usize) -> Self {
+        for entry in &mut self.entries {
+            entry.expr = entry.expr.renumber(|index| index + base);
+        }
         self
     }
 
-    pub fn as_outer(&self) -> Self {
-        let outer = |entry: &Entry| Entry {
-            is_outer: true,
-            ..entry.clone()
-        };
-        Self {
-            entries: self.entries.iter().map(outer).collect(),
+    pub fn and(mut self, other: Self) -> Self {
+        self.entries.extend(other.entries);
+        self
+    }
+
+    pub fn to_outer(&self) -> Self {
+        let mut outer = self.clone();
+        for entry in &mut outer.entries {
+            entry.is_outer = true;
         }
+        outer
     }
 
     /// What `*` or `table.*` stands for.
@@ -71,63 +104,61 @@ impl Scope {
         })
     }
 
-    fn find(&self, table: Option<&str>, name: &str, span: &Span) -> Result<Option<Entry>> {
+    /// `column`, `table.column`, or either with fields after it. None if there is no such column.
+    pub fn look_up(&self, parts: &[&str], span: &Span) -> Result<Option<Expr>> {
+        for at in 1..parts.len().min(MAX_QUALIFIERS + 1) {
+            if let Some(entry) = self.find(Some(parts[at - 1]), parts[at], span)? {
+                return entry.value(&parts[at + 1..], span).map(Some);
+            }
+        }
+
+        match self.find(None, parts[0], span)? {
+            Some(entry) => entry.value(&parts[1..], span).map(Some),
+            None => Ok(None),
+        }
+    }
+
+    pub fn resolve(&self, parts: &[&str], span: &Span) -> Result<Expr> {
+        self.look_up(parts, span)?
+            .ok_or_else(|| self.missing(parts, span))
+    }
+
+    pub fn missing(&self, parts: &[&str], span: &Span) -> Finding {
+        let names = self.entries.iter().map(|entry| entry.slot.name.as_str());
+        let message = format!("there is no column `{}`", parts.join("."));
+        invalid(message, span).suggest(parts[parts.len() - 1], names)
+    }
+
+    fn find<'a>(
+        &'a self,
+        table: Option<&'a str>,
+        name: &str,
+        span: &Span,
+    ) -> Result<Option<&'a Entry>> {
         for is_outer in [false, true] {
-            let mut found = self
-                .all(table)
-                .filter(|e| e.is_outer == is_outer && e.slot.name == name);
-            match (found.next(), found.next()) {
-                (Some(_), Some(_)) => {
+            let is_it = |entry: &&Entry| entry.is_outer == is_outer && entry.slot.name == name;
+            let mut found = self.all(table).filter(is_it);
+
+            if let Some(entry) = found.next() {
+                if found.next().is_some() {
                     return Err(invalid(format!("the column `{name}` is ambiguous"), span));
                 }
-                (Some(entry), None) => return Ok(Some(entry.clone())),
-                _ => {}
+                return Ok(Some(entry));
             }
         }
         Ok(None)
     }
-
-    /// `column`, `table.column`, or either with fields after it.
-    pub fn resolve(&self, parts: &[&str], span: &Span) -> Result<Expr> {
-        let mut found = None;
-        for at in (1..parts.len().min(4)).chain([0]) {
-            let table = at.checked_sub(1).map(|before| parts[before]);
-            if let Some(entry) = self.find(table, parts[at], span)? {
-                found = Some((entry, &parts[at + 1..]));
-                break;
-            }
-        }
-        let Some((entry, fields)) = found else {
-            let names = self.entries.iter().map(|entry| entry.slot.name.as_str());
-            let missing = invalid(format!("there is no column `{}`", parts.join(".")), span);
-            return Err(missing.suggest(parts[parts.len() - 1], names));
-        };
-        if let Some(why) = &entry.slot.unknown {
-            return Err((**why).clone());
-        }
-        let column = Expr {
-            span: span.clone(),
-            ..entry.expr
-        };
-        let expr = fields
-            .iter()
-            .try_fold(column, |row, name| field(row, name, span))?;
-        match crate::values::types::is_modelled(&expr.data_type) {
-            true => Ok(expr),
-            false => Err(unsupported(format!("the type {}", expr.data_type), span)),
-        }
-    }
 }
 
 pub(super) fn field(row: Expr, name: &str, span: &Span) -> Result<Expr> {
-    let fields = if let DataType::Row(fields) = &row.data_type {
-        &fields[..]
-    } else {
-        &[]
+    let fields = match &row.data_type {
+        DataType::Row(fields) => &fields[..],
+        _ => &[],
     };
+
     let Some(index) = fields.iter().position(|field| field.name == name) else {
-        let missing = invalid(format!("there is no field `{name}`"), span);
-        return Err(missing.suggest(name, fields.iter().map(|field| field.name.as_str())));
+        let names = fields.iter().map(|field| field.name.as_str());
+        return Err(invalid(format!("there is no field `{name}`"), span).suggest(name, names));
     };
-    functions::call("field", vec![row, Expr::int(index as i64, span)], span)
+    call("field", vec![row, Expr::int(index as i64, span)], span)
 }

@@ -1,16 +1,17 @@
-//! `WHERE`, whose `EXISTS` and `IN` become semi and anti joins.
+//! Subqueries in expressions. In a `WHERE`, `EXISTS` and `IN` become semi and anti joins.
 
 use std::sync::Arc;
 
-use sqlparser::ast::{self, BinaryOperator, InTarget, SetExpr, UnaryOperator};
+use common::source::Span;
+use sql::ast::{self, BinaryOperator, InTarget, SelectItem, SetExpr, UnaryOperator};
 
-use super::scalar::operands;
+use super::binder::{Binder, ScalarSubquery};
+use super::columns::known_columns;
+use super::conditions::{connective, operands};
 use super::scope::Scope;
-use super::{Binder, known_columns};
-use crate::functions;
-use crate::functions::{Expr, Kind};
+use crate::functions::{Expr, Kind, call};
 use crate::logical::{JoinKind, LogicalPlan};
-use crate::values::{Result, invalid};
+use crate::values::{Result, invalid, unsupported};
 
 /// `[NOT] EXISTS (query)`, or `operand [NOT] IN (query)`.
 struct Membership<'a> {
@@ -19,153 +20,196 @@ struct Membership<'a> {
     is_negated: bool,
 }
 
-fn membership(expr: &ast::Expr) -> Option<Membership<'_>> {
-    match expr {
-        ast::Expr::Nested(inner) => membership(inner),
-        ast::Expr::UnaryOp {
-            op: UnaryOperator::Not,
-            expr,
-        } => membership(expr).map(|inner| Membership {
-            is_negated: !inner.is_negated,
-            ..inner
-        }),
-        ast::Expr::Exists { subquery, negated } => Some(Membership {
-            operand: None,
-            query: subquery,
-            is_negated: *negated,
-        }),
-        ast::Expr::In {
-            expr,
-            target: InTarget::Subquery(query),
-            negated,
-            ..
-        } => Some(Membership {
-            operand: Some(expr),
-            query,
-            is_negated: *negated,
-        }),
-        _ => None,
+/// The subquery of a [`Membership`]. Its expressions are over the outer columns and then its own.
+struct InnerQuery {
+    plan: Arc<LogicalPlan>,
+    columns: Vec<Expr>,
+    conditions: Vec<Expr>,
+}
+
+impl<'a> Membership<'a> {
+    fn of(expr: &'a ast::Expr) -> Option<Self> {
+        match expr {
+            ast::Expr::Nested(inner) => Self::of(inner),
+            ast::Expr::UnaryOp {
+                op: UnaryOperator::Not,
+                expr,
+            } => {
+                let mut inner = Self::of(expr)?;
+                inner.is_negated = !inner.is_negated;
+                Some(inner)
+            }
+            ast::Expr::Exists { subquery, negated } => Some(Self {
+                operand: None,
+                query: subquery,
+                is_negated: *negated,
+            }),
+            ast::Expr::In {
+                expr,
+                target: InTarget::Subquery(query),
+                negated,
+                ..
+            } => Some(Self {
+                operand: Some(expr),
+                query,
+                is_negated: *negated,
+            }),
+            _ => None,
+        }
     }
 }
 
 impl Binder<'_> {
+    pub(super) fn scalar_subquery(&self, query: &ast::Query, span: &Span) -> Result<Expr> {
+        let mut inside = self.clone();
+        inside.scalar_subquery = Some(span.clone());
+        let plan = inside.query(query)?;
+
+        let [only] = &known_columns(&plan, span)?[..] else {
+            return Err(invalid("this subquery must give one column", span));
+        };
+        let kind = Kind::Subquery(self.subquery_number(plan, span));
+        Ok(Expr::new(kind, Vec::new(), only.data_type.clone(), span))
+    }
+
+    /// The same query twice has one number.
+    fn subquery_number(&self, plan: Arc<LogicalPlan>, span: &Span) -> usize {
+        let mut subqueries = self.shared.subqueries.borrow_mut();
+        if let Some(number) = subqueries.iter().position(|known| known.plan == plan) {
+            return number;
+        }
+
+        let span = span.clone();
+        subqueries.push(ScalarSubquery { plan, span });
+        subqueries.len() - 1
+    }
+
     pub(super) fn where_clause(
         &self,
         mut plan: Arc<LogicalPlan>,
         scope: &Scope,
         condition: &ast::Expr,
     ) -> Result<Arc<LogicalPlan>> {
-        let (mut plain, mut memberships) = (Vec::new(), Vec::new());
+        let mut plain = Vec::new();
+        let mut memberships = Vec::new();
         for conjunct in operands(condition, &BinaryOperator::And) {
-            match membership(conjunct) {
-                Some(found) => memberships.push(found),
+            match Membership::of(conjunct) {
+                Some(membership) => memberships.push(membership),
                 None => plain.push(self.condition(conjunct, scope)?),
             }
         }
+
         if let Some(condition) = Expr::all(plain) {
             plan = plan.filter(condition);
         }
-        memberships.iter().try_fold(plan, |plan, found| {
-            self.nested(|| self.semi_join(&plan, scope, found))
-        })
+        for membership in &memberships {
+            plan = self.nested(|| self.semi_join(&plan, scope, membership))?;
+        }
+        Ok(plan)
     }
 
     fn semi_join(
         &self,
         outer: &Arc<LogicalPlan>,
         scope: &Scope,
-        found: &Membership,
+        membership: &Membership,
     ) -> Result<Arc<LogicalPlan>> {
-        let span = self.syntax.of(found.query);
-        let base = outer.width();
-        // A query that binds on its own is not correlated.
-        let (inner, columns, mut conditions) = match self.query(found.query) {
-            Ok(bound) if found.operand.is_none() => (bound.plan, Vec::new(), Vec::new()),
-            Ok(bound) => {
-                let columns = known_columns(&bound.plan, &span)?;
-                (
-                    bound.plan,
-                    columns
-                        .iter()
-                        .map(|column| column.renumber(|i| i + base))
-                        .collect(),
-                    Vec::new(),
-                )
-            }
-            Err(error) => {
-                let Some(select) = simple_select(found.query) else {
-                    return Err(crate::values::unsupported(
-                        format!("this subquery: {}", error.message),
-                        &span,
-                    ));
-                };
-                let (inner, own) = self.from(&select.from)?;
-                let both = scope.as_outer().and(own, base);
-                let mut columns = Vec::new();
-                for item in &select.projection {
-                    if let ast::SelectItem::UnnamedExpr(expr)
-                    | ast::SelectItem::ExprWithAlias { expr, .. } = item
-                    {
-                        columns.push(self.scalar(expr, &both)?);
-                    }
-                }
-                let condition = select
-                    .selection
-                    .as_ref()
-                    .map(|condition| self.condition(condition, &both));
-                (
-                    inner,
-                    columns,
-                    condition.transpose()?.map_or(Vec::new(), Expr::conjuncts),
-                )
-            }
+        let span = self.span(membership.query);
+        let mut inner = self.inner_query(membership, scope, outer.width(), &span)?;
+
+        let compared = match membership.operand {
+            None => &[],
+            Some(ast::Expr::Tuple(parts)) => &parts[..],
+            Some(operand) => std::slice::from_ref(operand),
         };
-        if let Some(operand) = found.operand {
-            let parts = if let ast::Expr::Tuple(parts) = operand {
-                parts
-            } else {
-                std::slice::from_ref(operand)
-            };
-            if parts.len() != columns.len() {
-                return Err(invalid(
-                    "the two sides of IN differ in their number of columns",
-                    &span,
-                ));
-            }
-            for (part, column) in parts.iter().zip(columns) {
-                let equal = functions::call("=", vec![self.scalar(part, scope)?, column], &span)?;
-                // NOT IN holds only if every comparison is false, and none is unknown.
-                conditions.push(match found.is_negated {
-                    true => {
-                        let unknown = functions::call("is-null", vec![equal.clone()], &span)?;
-                        Expr::new(
-                            Kind::Or,
-                            vec![equal, unknown],
-                            sql::DataType::Boolean,
-                            &span,
-                        )
-                    }
-                    false => equal,
-                });
-            }
+        if membership.operand.is_some() && compared.len() != inner.columns.len() {
+            let message = "the two sides of IN differ in their number of columns";
+            return Err(invalid(message, &span));
         }
-        let kind = if found.is_negated {
+
+        for (part, column) in compared.iter().zip(inner.columns) {
+            let mut matches = call("=", vec![self.scalar(part, scope)?, column], &span)?;
+
+            // NOT IN holds only if every comparison is false, and none is unknown.
+            if membership.is_negated {
+                let is_unknown = call("is-null", vec![matches.clone()], &span)?;
+                matches = connective(Kind::Or, vec![matches, is_unknown]);
+            }
+            inner.conditions.push(matches);
+        }
+
+        let kind = if membership.is_negated {
             JoinKind::Anti
         } else {
             JoinKind::Semi
         };
-        self.checked(outer.join(&inner, kind, Expr::all(conditions), &span))
+        self.checked(outer.join(&inner.plan, kind, Expr::all(inner.conditions), &span))
+    }
+
+    /// The outer query has `base` columns.
+    fn inner_query(
+        &self,
+        membership: &Membership,
+        outer: &Scope,
+        base: usize,
+        span: &Span,
+    ) -> Result<InnerQuery> {
+        // A query that binds on its own is not correlated.
+        let plan = match (self.query(membership.query), plain_select(membership.query)) {
+            (Ok(plan), _) => plan,
+            (Err(_), Some(select)) => return self.correlated(select, outer, base),
+            (Err(why), None) => {
+                return Err(unsupported(format!("this subquery: {}", why.message), span));
+            }
+        };
+
+        let mut columns = Vec::new();
+        if membership.operand.is_some() {
+            for column in known_columns(&plan, span)? {
+                columns.push(column.renumber(|index| index + base));
+            }
+        }
+        Ok(InnerQuery {
+            plan,
+            columns,
+            conditions: Vec::new(),
+        })
+    }
+
+    fn correlated(&self, select: &ast::Select, outer: &Scope, base: usize) -> Result<InnerQuery> {
+        let own = self.from(&select.from)?;
+        let both = outer.to_outer().and(own.scope.moved_to(base));
+
+        let mut columns = Vec::new();
+        for item in &select.projection {
+            if let SelectItem::UnnamedExpr(expr) | SelectItem::ExprWithAlias { expr, .. } = item {
+                columns.push(self.scalar(expr, &both)?);
+            }
+        }
+        let conditions = match &select.selection {
+            Some(condition) => self.condition(condition, &both)?.conjuncts(),
+            None => Vec::new(),
+        };
+
+        Ok(InnerQuery {
+            plan: own.plan,
+            columns,
+            conditions,
+        })
     }
 }
 
 /// A `SELECT … FROM … WHERE …` and no more.
-fn simple_select(query: &ast::Query) -> Option<&ast::Select> {
+fn plain_select(query: &ast::Query) -> Option<&ast::Select> {
     let SetExpr::Select(select) = &*query.body else {
         return None;
     };
-    let is_ungrouped =
-        matches!(&select.group_by, ast::GroupByExpr::Expressions(keys, _) if keys.is_empty());
-    let is_whole = query.with.is_none() && query.limit_clause.is_none() && query.fetch.is_none();
-    (is_ungrouped && is_whole && select.having.is_none() && select.qualify.is_none())
-        .then_some(select)
+
+    let is_plain = query.with.is_none()
+        && query.limit_clause.is_none()
+        && query.fetch.is_none()
+        && matches!(&select.group_by, ast::GroupByExpr::Expressions(keys, _) if keys.is_empty())
+        && select.having.is_none()
+        && select.qualify.is_none();
+    is_plain.then_some(select)
 }

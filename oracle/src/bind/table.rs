@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use common::source::Span;
-use lab::program::{Relation, Table};
-use sql::{ColumnKind, DataType, Token, Watermark};
+use lab::program::{Relation, Table, View};
+use sql::{ColumnKind, DataType, Watermark};
 
+use super::binder::{Binder, tree_of};
+use super::columns::with_names;
 use super::scope::Scope;
-use super::syntax::Syntax;
-use super::{Binder, with_names};
 use crate::functions::Expr;
 use crate::logical::{LogicalPlan, Projection, Slot, normalize};
 use crate::sources::{Clock, Source};
@@ -21,56 +21,44 @@ impl Binder<'_> {
         {
             return Ok(Arc::clone(plan));
         }
-        let Some(relation) = self.shared.catalog.find(self.namespace, parts) else {
+
+        let catalog = self.shared.catalog;
+        let Some(relation) = catalog.find(self.namespace, parts) else {
             let name = parts.join(".");
-            let known = self
-                .shared
-                .catalog
-                .names()
-                .chain(self.named.iter().map(|(name, _)| name.as_str()));
-            return Err(invalid(format!("there is no table `{name}`"), span).suggest(&name, known));
+            let named = self.named.iter().map(|(name, _)| name.as_str());
+            let missing = invalid(format!("there is no table `{name}`"), span);
+            return Err(missing.suggest(&name, catalog.names().chain(named)));
         };
-        let address = match relation {
-            Relation::Table(table) => Arc::as_ptr(table).addr(),
-            Relation::View(view) => Arc::as_ptr(view).addr(),
-        };
-        if let Some((_, plan)) = self
-            .shared
-            .relations
-            .borrow()
-            .iter()
-            .find(|known| known.0 == address)
-        {
+
+        let known = &self.shared.relations;
+        if let Some(plan) = known.borrow().get(&relation.identity()) {
             return Ok(Arc::clone(plan));
         }
-        let plan = match relation {
+
+        let plan = normalize(&match relation {
             Relation::Table(table) => self.table(table)?,
-            Relation::View(view) => {
-                let (definition, namespace) = (&view.definition, &view.namespace);
-                let syntax = Syntax(definition.query.tokens());
-                let binder = Binder {
-                    shared: self.shared,
-                    namespace,
-                    syntax,
-                    named: Vec::new(),
-                };
-                let plan = binder.nested(|| binder.query(&*syntax.query()?))?.plan;
-                with_names(plan, &definition.columns, &definition.name.span)?
-            }
-        };
-        let plan = normalize(&plan);
-        self.shared
-            .relations
+            Relation::View(view) => self.view(view)?,
+        });
+        known
             .borrow_mut()
-            .push((address, Arc::clone(&plan)));
+            .insert(relation.identity(), Arc::clone(&plan));
         Ok(plan)
+    }
+
+    fn view(&self, view: &View) -> Result<Arc<LogicalPlan>> {
+        let definition = &view.definition;
+        let tree = tree_of(&definition.query)?;
+        let binder = Binder::new(self.shared, &view.namespace, tree.spans);
+
+        let plan = binder.nested(|| binder.query(tree.root))?;
+        with_names(plan, &definition.columns, &definition.name.span)
     }
 
     /// A scan of the stored columns, and above it a projection of the declared ones.
     fn table(&self, table: &Table) -> Result<Arc<LogicalPlan>> {
         let definition = &table.definition;
         let mut source = Source::new(table, self.shared.storage)?;
-        let stored = scope_of(Slot::of_fields(&source.fields), &source.span);
+        let stored = Scope::of_slots(&Slot::of_fields(&source.fields), None, &source.span);
 
         let mut projection = Projection {
             columns: Vec::new(),
@@ -84,10 +72,12 @@ impl Binder<'_> {
                 .iter()
                 .position(|field| field.name == column.name);
             let expr = match (&column.kind, place) {
-                (ColumnKind::Computed(tokens), _) => self.fragment(tokens.tokens(), &stored),
+                (ColumnKind::Computed(expression), _) => self.fragment(expression, &stored),
                 (_, Some(index)) => Ok(Expr::column(index, &source.fields[index].data_type, span)),
                 (_, None) => Err(unsupported("a metadata column of a file", span)),
             };
+
+            // It matters only to a query that uses the column.
             let (expr, unknown) = match expr {
                 Ok(expr) => (expr, None),
                 Err(why) if cannot_judge(&why) => (Expr::null(span), Some(Arc::new(why))),
@@ -107,7 +97,7 @@ impl Binder<'_> {
             source.event_time = place.map(|index| projection.columns[index].clone());
 
             if self.is_streaming() {
-                let declared = scope_of(slots.clone(), &source.span);
+                let declared = Scope::of_slots(&slots, None, &source.span);
                 source.clock = Some(self.clock(watermark, &declared, &mut projection)?);
             }
         }
@@ -123,7 +113,7 @@ impl Binder<'_> {
     ) -> Result<Clock> {
         let parts: Vec<&str> = watermark.column.parts.iter().map(String::as_str).collect();
         let time = declared.resolve(&parts, &watermark.column.span)?;
-        let expr = self.fragment(watermark.expression.tokens(), declared)?;
+        let expr = self.fragment(&watermark.expression, declared)?;
 
         let is_time = |expr: &Expr| {
             matches!(
@@ -150,16 +140,8 @@ impl Binder<'_> {
     }
 
     /// An expression of a `CREATE TABLE`.
-    fn fragment(&self, tokens: &[Token], scope: &Scope) -> Result<Expr> {
-        let binder = Binder {
-            syntax: Syntax(tokens),
-            named: Vec::new(),
-            ..*self
-        };
-        binder.scalar(&binder.syntax.expression()?, scope)
+    fn fragment(&self, expression: &sql::Expression, scope: &Scope) -> Result<Expr> {
+        let tree = tree_of(expression)?;
+        Binder::new(self.shared, self.namespace, tree.spans).scalar(tree.root, scope)
     }
-}
-
-fn scope_of(slots: Vec<Slot>, span: &Span) -> Scope {
-    Scope::of(&LogicalPlan::values(Arc::default(), slots), None, span)
 }

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use common::finding::Finding;
-use common::source::{SourceFile, Span};
+use common::source::Span;
 use common::tableau::Mode;
 use itertools::Itertools;
 use lab::program::{Catalog, Namespace, Output, Settings};
-use sql::{DataType, Field, Token, span_of, tokenize};
+use sql::{DataType, Field};
 
 use super::workers::on_workers;
 use crate::advice::outline::Outline;
@@ -19,7 +19,7 @@ use crate::functions::{Expr, Kind};
 use crate::logical::{Conditions, Config, Direction, LogicalPlan, Slot, normalize, reorder_joins};
 use crate::physical::{self, PhysicalNode, PhysicalPlan, Updates};
 use crate::sources::{Source, StorageKind};
-use crate::values::{Result, Rows, Value, invalid, unsupported};
+use crate::values::{Result, Rows, Value, unsupported};
 
 #[derive(Debug)]
 pub struct Query {
@@ -100,22 +100,12 @@ impl Query {
             storage,
             config: &Config::new(conditions, &output.settings, &output.span)?,
         };
-        on_workers(|| Self::new(output.query.tokens(), surroundings))
+        on_workers(|| Self::new(&output.query, surroundings))
     }
 
     /// A batch query over `tables`. Findings point at `span`.
     pub fn over_tables(sql: &str, span: &Span, tables: &[Relation]) -> Result<Self> {
-        let tokens = tokenize(&SourceFile::new("", sql)).map_err(|finding| finding.at(span))?;
-        let tokens: Vec<Token> = tokens
-            .into_iter()
-            .map(|token| Token {
-                span: span.clone(),
-                ..token
-            })
-            .collect();
-        let [statement] = sql::split_statements(&tokens)?[..] else {
-            return Err(invalid("this must be one query", span));
-        };
+        let query = sql::Query::embedded(sql, span)?;
 
         let mut config = Config::new(&Conditions::lab(None), &Settings::new(), span)?;
         config.mode = Mode::Batch;
@@ -133,15 +123,15 @@ impl Query {
             storage: StorageKind::Files,
             config: &config,
         };
-        on_workers(|| Self::new(statement, surroundings))
+        on_workers(|| Self::new(&query, surroundings))
     }
 
-    /// From the text to the physical plan.
-    fn new(tokens: &[Token], surroundings: Surroundings) -> Result<Self> {
-        let span = span_of(tokens);
+    /// From the syntax tree to the physical plan.
+    fn new(query: &sql::Query, surroundings: Surroundings) -> Result<Self> {
+        let span = query.span();
         let config = surroundings.config;
 
-        let (bound, subqueries) = bind(tokens, surroundings)?;
+        let bound = bind(query, surroundings)?;
         let printed = as_printed(&bound.plan, &span)?;
         let main = Planned::new(&printed, config, &span);
 
@@ -152,7 +142,7 @@ impl Query {
         let field = |slot: &Slot| Field::new(&slot.name, slot.data_type.clone());
 
         Ok(Self {
-            subqueries: plan_used(&main, &subqueries, config),
+            subqueries: plan_used(&main, &bound.subqueries, config),
             main,
             config: config.clone(),
             fields: printed.slots.iter().map(field).collect(),
@@ -171,7 +161,10 @@ impl Query {
             .plans()
             .map(|own| &own.logical)
             .eq(other.plans().map(|own| &own.logical));
-        has_same_plans && self.config == other.config && self.order == other.order
+        has_same_plans
+            && self.fields == other.fields
+            && self.config == other.config
+            && self.order == other.order
     }
 
     pub fn span(&self) -> &Span {
@@ -305,20 +298,14 @@ fn as_printed(plan: &Arc<LogicalPlan>, span: &Span) -> Result<Arc<LogicalPlan>> 
     Ok(plan.project(columns))
 }
 
-fn checkable(
-    ResultOrder {
-        column,
-        direction,
-        span,
-    }: ResultOrder,
-) -> Result<SortedColumn> {
-    match column {
-        Some(column) => Ok(SortedColumn { column, direction }),
-        None => Err(unsupported(
-            "an order by what the result does not show",
-            &span,
-        )),
-    }
+fn checkable(key: ResultOrder) -> Result<SortedColumn> {
+    let Some(column) = key.column else {
+        let what = "an order by what the result does not show";
+        return Err(unsupported(what, &key.span));
+    };
+
+    let direction = key.direction;
+    Ok(SortedColumn { column, direction })
 }
 
 fn plan_used(

@@ -187,16 +187,8 @@ impl AggregateCall {
                 }
             }
             Accumulator::Sequence(values) => {
-                // Between two equal neighbours, a third changes neither the first nor the last.
                 if self.function != Aggregator::List && values.len() > 2 {
-                    values.sort_by_key(|entry| entry.0);
-                    let differs = values.iter().position(|entry| entry.1 != values[0].1);
-                    let (last, mut index) = (values.len() - 1, 0..);
-                    values.retain(|_| {
-                        index
-                            .next()
-                            .is_some_and(|i| i == 0 || i == last || Some(i) == differs)
-                    });
+                    keep_the_telling(values);
                 }
                 values.push((place, value.clone()));
             }
@@ -236,8 +228,9 @@ impl AggregateCall {
                 seen.extend(more.iter().cloned())
             }
             (state, Accumulator::Sequence(more)) => {
-                more.iter()
-                    .for_each(|(place, value)| self.add_slowly(state, value, *place));
+                for (place, value) in more {
+                    self.add_slowly(state, value, *place);
+                }
             }
             _ => {}
         }
@@ -262,9 +255,11 @@ impl AggregateCall {
                 if seen.iter().any(|value| matches!(value, Value::Near(_))) {
                     return Err(Fault::Unsure("DISTINCT on a rounded floating-point result"));
                 }
+
                 let mut plain = self.start_plain();
-                seen.iter()
-                    .for_each(|value| self.add(&mut plain, value, || 0));
+                for value in seen.iter() {
+                    self.add(&mut plain, value, || 0);
+                }
                 return self.finish(&plain, is_in_order);
             }
             Accumulator::Sequence(values) => self.finish_sequence(values, is_in_order)?,
@@ -275,14 +270,12 @@ impl AggregateCall {
     fn finish_exact(&self, sum: i128, count: i64) -> Result<(Value, bool), Fault> {
         let is_mean = self.function == Aggregator::Avg;
         if self.data_type.is_integer() {
-            let kept = types::wrap(
-                sum,
-                if is_mean {
-                    &DataType::BigInt
-                } else {
-                    &self.data_type
-                },
-            );
+            let sum_type = if is_mean {
+                &DataType::BigInt
+            } else {
+                &self.data_type
+            };
+            let kept = types::wrap(sum, sum_type);
             let result = if is_mean { kept / count } else { kept };
             return Ok((Value::Int(result), i128::from(kept) != sum));
         }
@@ -329,6 +322,21 @@ impl AggregateCall {
     }
 }
 
+/// Keeps the first, the last, and one that shows that not all are equal.
+fn keep_the_telling(values: &mut Vec<(i64, Value)>) {
+    values.sort_by_key(|(place, _)| *place);
+    let differing = values.iter().position(|(_, value)| *value != values[0].1);
+
+    let last = values.len() - 1;
+    match differing {
+        Some(index) if index < last => {
+            values.swap(1, index);
+            values.drain(2..last);
+        }
+        _ => drop(values.drain(1..last)),
+    }
+}
+
 fn whole(low: u64, high: i64) -> i128 {
     i128::from(high) << 64 | i128::from(low)
 }
@@ -361,5 +369,42 @@ impl Accumulator {
             Self::Sequence(values) => bytes_of(values.len(), |at| values[at].1.bytes()),
         };
         size_of::<Self>() + outside
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::TableRows;
+    use crate::testing::{rows_of, table};
+
+    fn over(values: &[i64], calls: &str) -> String {
+        let rows: Vec<_> = values.iter().map(|value| [0, *value, 1]).collect();
+        let tables = [("a", TableRows::inserts(table(&rows)))];
+        rows_of(&format!("SELECT {calls} FROM a"), &tables)
+            .unwrap()
+            .concat()
+    }
+
+    #[test]
+    fn a_sum_of_integers_wraps_and_their_mean_does_not() {
+        assert_eq!(
+            over(&[2_147_483_647, 2], "SUM(v), AVG(v)"),
+            "-2147483647|1073741824"
+        );
+    }
+
+    #[test]
+    fn the_first_and_the_last_value_go_by_arrival() {
+        assert_eq!(
+            over(&[4, 4, 9, 1, 7, 2], "FIRST_VALUE(v), LAST_VALUE(v)"),
+            "4|2"
+        );
+    }
+
+    #[test]
+    fn distinct_and_filter_choose_the_rows_of_one_call() {
+        let calls = "COUNT(DISTINCT v), SUM(v) FILTER (WHERE v > 1), MAX(v) FILTER (WHERE v > 9)";
+
+        assert_eq!(over(&[1, 3, 3], calls), "2|6|<NULL>");
     }
 }

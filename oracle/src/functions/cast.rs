@@ -4,11 +4,14 @@ use common::source::Span;
 use common::time::{self, DAY};
 use sql::DataType::{self, *};
 
+use super::calendar::{check_splits, wall_clock};
 use super::expr::{Expr, Kind};
 use super::function::Parameter::Any;
 use super::function::{Arguments, Evaluated, FIRST, Function, boolean, entry, text};
 use super::scalars::fold;
-use crate::values::{self, Column, Fault, Result, Unreadable, Value, types, unsupported};
+use crate::values::{self, Column, Fault, Result, Value, types, unsupported};
+
+const MAX_PADDING: u32 = 1 << 20;
 
 static CAST: Function = entry("CAST", &[Any], FIRST, convert).kernel(unchanged);
 static TRY_CAST: Function = entry("TRY_CAST", &[Any], FIRST, |a| match convert(a) {
@@ -28,16 +31,13 @@ pub(crate) fn cast(expr: Expr, to: &DataType, tries: bool, span: &Span) -> Resul
         _ if types::is_datetime(to) => from.is_text() || types::is_datetime(from),
         _ => is_plain(from) && is_plain(to),
     };
+
     if !is_modelled {
         return Err(unsupported(format!("a cast from {from} to {to}"), span));
     }
-    let function = if tries { &TRY_CAST } else { &CAST };
-    Ok(fold(Expr::new(
-        Kind::Call(function),
-        vec![expr],
-        to.clone(),
-        span,
-    )))
+
+    let kind = Kind::Call(if tries { &TRY_CAST } else { &CAST });
+    Ok(fold(Expr::new(kind, vec![expr], to.clone(), span)))
 }
 
 fn unchanged(call: &Expr, columns: &[Column]) -> Option<Column> {
@@ -52,46 +52,50 @@ fn unchanged(call: &Expr, columns: &[Column]) -> Option<Column> {
 
 fn convert(a: &Arguments) -> Evaluated {
     let (from, to) = (a.type_of(0), &a.call.data_type);
+
     match to {
-        Char(length) | Varchar(length) => {
-            let whole = a.values[0].to_text(from, a.zone);
-            let padding = if matches!(to, Char(_)) {
-                (*length).min(1 << 20)
-            } else {
-                0
-            };
-            let padded = whole
-                .chars()
-                .chain(std::iter::repeat_n(' ', padding as usize));
-            text(padded.take(*length as usize).collect::<String>())
-        }
+        Char(length) => to_text(a, *length, (*length).min(MAX_PADDING)),
+        Varchar(length) => to_text(a, *length, 0),
         _ if from.is_text() => from_text(a, to),
-        _ if types::is_datetime(to) => {
-            let local = if let TimestampLtz(_) = from {
-                a.zone.local(a.int(0))
-            } else {
-                a.int(0)
-            };
-            if let Time(precision) | Timestamp(precision) | TimestampLtz(precision) = to {
-                super::time::check_splits(local, 10i64.pow(6 - u32::from(*precision.min(&6))))?;
-            }
-            a.time_result(Some(match (from, to) {
-                (TimestampLtz(_), TimestampLtz(precision)) => time::truncate(a.int(0), *precision),
-                _ => from_wall_clock(local, to, a),
-            }))
-        }
+        _ if types::is_datetime(to) => between_times(a, from, to),
+
         Boolean => boolean(a.int(0) != 0),
         Float | Double => a.floating_result(a.double(0)),
         Decimal(_, scale) if from.is_floating() => {
-            let digits = values::parse_decimal(&format!("{:e}", a.double(0)), *scale);
-            let failure = || Fault::Fails(format!("{} is not a DECIMAL", a.double(0)));
-            a.exact_result(digits.ok_or_else(failure)?.0)
+            match values::parse_decimal(&format!("{:e}", a.double(0)), *scale) {
+                Some(number) => a.exact_result(number.digits),
+                None => Err(Fault::Fails(format!("{} is not a DECIMAL", a.double(0)))),
+            }
         }
         Decimal(_, scale) => a.exact_result(a.exact(0).at(*scale)),
         BigInt if from.is_floating() => Ok(Value::Int(a.double(0) as i64)),
         _ if from.is_floating() => a.exact_result(Some((a.double(0) as i32).into())),
         _ => a.exact_result(Some(a.exact(0).digits / a.exact(0).unit())),
     }
+}
+
+fn to_text(a: &Arguments, length: u32, padding: u32) -> Evaluated {
+    let whole = a.values[0].to_text(a.type_of(0), a.zone);
+    let spaces = std::iter::repeat_n(' ', padding as usize);
+
+    let padded = whole.chars().chain(spaces);
+    text(padded.take(length as usize).collect::<String>())
+}
+
+fn between_times(a: &Arguments, from: &DataType, to: &DataType) -> Evaluated {
+    let local = match from {
+        TimestampLtz(_) => a.zone.local(a.int(0)),
+        _ => a.int(0),
+    };
+    if let Time(precision) | Timestamp(precision) | TimestampLtz(precision) = to {
+        let last_digit = 10i64.pow(6 - u32::from(*precision.min(&6)));
+        check_splits(local, last_digit)?;
+    }
+
+    a.time_result(Some(match (from, to) {
+        (TimestampLtz(_), TimestampLtz(precision)) => time::truncate(a.int(0), *precision),
+        _ => from_wall_clock(local, to, a),
+    }))
 }
 
 fn from_wall_clock(local: i64, to: &DataType, a: &Arguments) -> i64 {
@@ -112,27 +116,20 @@ fn from_text(a: &Arguments, to: &DataType) -> Evaluated {
             "f" | "false" | "n" | "no" | "0" => boolean(false),
             _ => Err(failure()),
         },
-        Float | Double => values::parse_double(trimmed, *to == Float)
+        Float | Double => values::parse_floating(trimmed, to)
             .map(Value::Double)
             .ok_or_else(failure),
-        Decimal(_, scale) => a.exact_result(
-            values::parse_decimal(trimmed, *scale)
-                .ok_or_else(failure)?
-                .0,
-        ),
-        _ if to.is_integer() => {
-            let (whole, fraction) = trimmed.split_once('.').unwrap_or((trimmed, ""));
-            let number = whole.parse::<i64>().ok().filter(|number| {
-                types::wrap((*number).into(), to) == *number
-                    && fraction.bytes().all(|byte| byte.is_ascii_digit())
-            });
-            match number {
-                None if trimmed.trim_start_matches(['+', '-']).starts_with('.') => Err(
-                    Fault::Unsure("a cast of a number that starts with its point"),
-                ),
-                _ => number.map(Value::Int).ok_or_else(failure),
-            }
+        Decimal(_, scale) => {
+            let number = values::parse_decimal(trimmed, *scale).ok_or_else(failure)?;
+            a.exact_result(number.digits)
         }
+        _ if to.is_integer() => match whole_part(trimmed, to) {
+            Some(number) => Ok(Value::Int(number)),
+            None if trimmed.trim_start_matches(['+', '-']).starts_with('.') => Err(Fault::Unsure(
+                "a cast of a number that starts with its point",
+            )),
+            None => Err(failure()),
+        },
         _ => {
             let local = match to {
                 Time(_) => values::parse_time(a.text(0), 6),
@@ -147,13 +144,13 @@ fn from_text(a: &Arguments, to: &DataType) -> Evaluated {
     }
 }
 
-/// `yyyy-MM-dd`, with or without `HH:mm:ss[.f]`.
-pub(super) fn wall_clock(text: &str) -> Result<i64, Unreadable> {
-    let (date, time) = text.split_once(' ').unwrap_or((text, "00:00:00"));
-    Ok(
-        values::parse_date(date, false).ok_or(Unreadable::Malformed)?
-            + values::parse_time(time, 9)?,
-    )
+/// None if it is no number, or too large for the integer type `to`.
+fn whole_part(text: &str, to: &DataType) -> Option<i64> {
+    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+    let number: i64 = whole.parse().ok()?;
+
+    let fits = types::wrap(number.into(), to) == number;
+    (fits && fraction.bytes().all(|byte| byte.is_ascii_digit())).then_some(number)
 }
 
 impl Expr {
@@ -169,15 +166,50 @@ impl Expr {
         span: &Span,
     ) -> Result<DataType> {
         let all: Vec<&mut Expr> = all.collect();
-        let common = all
-            .iter()
-            .try_fold(DataType::Null, |so_far, next| {
-                rule(&so_far, &next.data_type)
-            })
-            .ok_or_else(|| unsupported("this mix of types", span))?;
+
+        let mut common = DataType::Null;
+        for expr in &all {
+            common = rule(&common, &expr.data_type)
+                .ok_or_else(|| unsupported("this mix of types", span))?;
+        }
+
         for expr in all {
             *expr = std::mem::replace(expr, Self::null(span)).cast(&common)?;
         }
         Ok(common)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use common::finding::Code;
+
+    use crate::testing::{assert_refused, assert_values};
+
+    #[test]
+    fn a_cast_to_an_integer_drops_the_fraction() {
+        assert_values(&[
+            ("CAST(' 12.9 ' AS INT)", "12"),
+            ("CAST(-1.9 AS INT)", "-1"),
+            ("CAST(1.255 AS DECIMAL(4, 2))", "1.26"),
+        ]);
+    }
+
+    #[test]
+    fn a_cast_to_text_cuts_and_pads() {
+        assert_values(&[
+            ("CAST('abcd' AS VARCHAR(2))", "ab"),
+            ("CAST('a' AS CHAR(3)) || '.'", "a  ."),
+        ]);
+    }
+
+    #[test]
+    fn bad_text_fails_the_job_unless_the_cast_only_tries() {
+        assert_refused(
+            "SELECT CAST('300' AS TINYINT)",
+            Code::JobFails,
+            "the job fails: '300' cannot be cast to TINYINT",
+        );
+        assert_values(&[("TRY_CAST('300' AS TINYINT)", "<NULL>")]);
     }
 }

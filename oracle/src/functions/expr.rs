@@ -75,6 +75,14 @@ impl Expr {
         Self::literal(Value::Null, DataType::Null, span)
     }
 
+    /// The same value, where another place names it.
+    pub fn written_at(&self, span: &Span) -> Self {
+        Self {
+            span: span.clone(),
+            ..self.clone()
+        }
+    }
+
     /// None if there are no conditions.
     pub fn all(mut conditions: Vec<Expr>) -> Option<Self> {
         let span = conditions.first()?.span.clone();

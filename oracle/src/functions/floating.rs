@@ -21,9 +21,11 @@ impl FloatingSum {
         let Some(range) = value.as_range() else {
             return Self::default();
         };
+
         let bits = range.value.to_bits();
         let exponent = (bits >> 52 & 0x7ff) as i32 - 1075;
         let grain = exponent + (bits | 1 << 52).trailing_zeros() as i32;
+
         Self {
             sum: range.value,
             size: range.value.abs(),
@@ -47,21 +49,20 @@ impl FloatingSum {
 
     pub fn finish(&self, data_type: &DataType, is_mean: bool) -> Value {
         let is_float = *data_type == DataType::Float;
-        let sums_floats = is_float && !is_mean;
-        let epsilon = if sums_floats {
+        let epsilon = if is_float && !is_mean {
             f32::EPSILON.into()
         } else {
             f64::EPSILON
         };
+
         let is_exact = self
             .grain
             .is_none_or(|grain| self.size * epsilon < 2f64.powi(grain + 1));
-        let error = self.slack
-            + if is_exact {
-                0.0
-            } else {
-                (self.count - 1) as f64 * epsilon * self.size
-            };
+        let mut error = self.slack;
+        if !is_exact {
+            error += (self.count - 1) as f64 * epsilon * self.size;
+        }
+
         let divisor = if is_mean { self.count as f64 } else { 1.0 };
         let result = |sum: f64| {
             if is_float {
@@ -107,17 +108,17 @@ impl Spread {
     }
 
     pub fn merge(&mut self, other: &Self) {
-        let (count, distance) = (self.count + other.count, other.mean - self.mean);
-        if other.count > 0.0 {
-            self.squares +=
-                other.squares + distance * distance * (self.count * other.count / count);
-            self.mean += distance * (other.count / count);
-            (self.count, self.slack, self.is_rough) = (
-                count,
-                self.slack.max(other.slack),
-                self.is_rough || other.is_rough,
-            );
+        if other.count == 0.0 {
+            return;
         }
+        let count = self.count + other.count;
+        let distance = other.mean - self.mean;
+
+        self.squares += other.squares + distance * distance * (self.count * other.count / count);
+        self.mean += distance * (other.count / count);
+        self.count = count;
+        self.slack = self.slack.max(other.slack);
+        self.is_rough |= other.is_rough;
     }
 
     pub fn finish(&self) -> Value {
@@ -128,17 +129,49 @@ impl Spread {
             slack,
             is_rough,
         } = *self;
-        let drift = slack + 2.0 * count * f64::EPSILON * (mean.abs() + squares.sqrt());
-        let is_exact = slack == 0.0 && (squares == 0.0 || (count <= 2.0 && !is_rough));
-        let error = if is_exact {
-            0.0
-        } else {
-            2.0 * drift * (count * squares).sqrt() + count * drift * drift
-        };
         if count == 0.0 {
-            Value::Null
-        } else {
-            Value::between(squares, (squares - error).max(0.0), squares + error)
+            return Value::Null;
+        }
+        if slack == 0.0 && (squares == 0.0 || (count <= 2.0 && !is_rough)) {
+            return Value::Double(squares);
+        }
+
+        let drift = slack + 2.0 * count * f64::EPSILON * (mean.abs() + squares.sqrt());
+        let error = 2.0 * drift * (count * squares).sqrt() + count * drift * drift;
+        Value::between(squares, (squares - error).max(0.0), squares + error)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::seeded;
+
+    fn sum_of(terms: &[f64]) -> Value {
+        let mut sum = FloatingSum::default();
+        for term in terms {
+            sum.merge(&FloatingSum::of(&Value::Double(*term)));
+        }
+        sum.finish(&DataType::Double, false)
+    }
+
+    #[test]
+    fn a_sum_that_no_order_can_round_has_no_tolerance() {
+        assert_eq!(sum_of(&[0.5, 1e6, -0.25]), Value::Double(1_000_000.25));
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_sum_admits_its_terms_in_any_order(mut terms in prop::collection::vec(-1e9..1e9, 1..30)) {
+            let expected = sum_of(&terms);
+
+            terms.sort_by(f64::total_cmp);
+
+            prop_assert!(expected.admits(&Value::Double(terms.iter().sum())));
         }
     }
 }

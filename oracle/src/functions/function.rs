@@ -266,6 +266,18 @@ impl<'a> Arguments<'a> {
         }))
     }
 
+    /// For a function of one number that gives the same kind of number. `exact` gives digits.
+    pub(super) fn map_number(
+        &self,
+        floating: fn(f64) -> f64,
+        exact: fn(Exact) -> i128,
+    ) -> Evaluated {
+        if self.call.data_type.is_floating() {
+            return self.floating_result(floating(self.double(0)));
+        }
+        self.exact_result(Some(exact(self.exact(0))))
+    }
+
     pub(super) fn time_result(&self, micros: Option<i64>) -> Evaluated {
         let micros = micros.filter(|micros| common::time::CALENDAR.contains(micros));
         micros

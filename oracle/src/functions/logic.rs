@@ -77,13 +77,11 @@ pub(super) const FUNCTIONS: &[Function] = &[
 /// Exact numbers keep their types, because no common type holds every pair of them.
 fn comparable(arguments: &mut [Expr]) -> Option<DataType> {
     use DataType::{Date, Timestamp, TimestampLtz};
-    let (a, b) = (
-        arguments[0].data_type.clone(),
-        arguments[1].data_type.clone(),
-    );
-    let target = match (&a, &b) {
+    let (a, b) = (&arguments[0].data_type, &arguments[1].data_type);
+
+    let target = match (a, b) {
         (DataType::Row(_) | DataType::Array(_), _) => return None,
-        _ if types::digits(&a).and(types::digits(&b)).is_some() => None,
+        _ if types::digits(a).and(types::digits(b)).is_some() => None,
         (Date | Timestamp(_), Date | Timestamp(_)) | (TimestampLtz(_), TimestampLtz(_)) => None,
         (Date | Timestamp(_), TimestampLtz(_)) | (TimestampLtz(_), Date | Timestamp(_)) => {
             Some(TimestampLtz(6))
@@ -92,12 +90,13 @@ fn comparable(arguments: &mut [Expr]) -> Option<DataType> {
             Some(time.clone())
         }
         _ if a.is_text() && b.is_text() => None,
-        _ => Some(types::common(&a, &b)?),
+        _ => Some(types::common(a, b)?),
     };
+
     if let Some(target) = target {
-        arguments
-            .iter_mut()
-            .try_for_each(|argument| cast_in_place(argument, &target))?;
+        for argument in arguments {
+            cast_in_place(argument, &target)?;
+        }
     }
     Some(DataType::Boolean)
 }
@@ -122,19 +121,18 @@ fn compare_ints(
     test: impl Fn(i64, i64) -> bool,
 ) -> Option<Column> {
     let scale = |index: usize| types::scale(&call.arguments[index].data_type);
-    (scale(0) == scale(1)).then(|| zip_ints(columns, |a, b| test(a, b).into()))?
+    if scale(0) != scale(1) {
+        return None;
+    }
+    zip_ints(columns, |a, b| test(a, b).into())
 }
 
 fn field_type(arguments: &mut [Expr]) -> Option<DataType> {
     let DataType::Row(fields) = &arguments[0].data_type else {
         return None;
     };
-    Some(
-        fields
-            .get(arguments[1].as_literal()?.as_int()? as usize)?
-            .data_type
-            .clone(),
-    )
+    let index = arguments[1].as_literal()?.as_int()?;
+    Some(fields.get(index as usize)?.data_type.clone())
 }
 
 fn element_type(array: &Expr) -> Option<DataType> {

@@ -3,8 +3,11 @@
 //! Each scalar function is one entry in the `FUNCTIONS` of its family.
 
 mod aggregate;
+mod apply;
 mod arithmetic;
+mod calendar;
 mod cast;
+mod date_format;
 mod expr;
 mod floating;
 mod function;

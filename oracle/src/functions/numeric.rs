@@ -11,43 +11,24 @@ use crate::values::{Fault, Value, types};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     entry("ABS", &[Number], FIRST, |a| {
-        match a.call.data_type.is_floating() {
-            true => a.floating_result(a.double(0).abs()),
-            false => a.exact_result(Some(a.exact(0).digits.abs())),
-        }
+        a.map_number(f64::abs, |x| x.digits.abs())
     }),
     entry("SIGN", &[Number], FIRST, |a| {
-        match a.call.data_type.is_floating() {
-            true if a.double(0) == 0.0 => Ok(a.values[0].clone()),
-            true => a.floating_result(a.double(0).signum()),
-            false => a.exact_result(Some(a.exact(0).digits.signum() * a.exact(0).unit())),
-        }
+        a.map_number(sign, |x| x.digits.signum() * x.unit())
     }),
     entry("FLOOR", &[Number], Rule(whole_type), |a| {
-        match a.call.data_type.is_floating() {
-            true => a.floating_result(a.double(0).floor()),
-            false => a.exact_result(Some(a.exact(0).digits.div_euclid(a.exact(0).unit()))),
-        }
+        a.map_number(f64::floor, |x| x.digits.div_euclid(x.unit()))
     }),
     entry("CEIL CEILING", &[Number], Rule(whole_type), |a| {
-        match a.call.data_type.is_floating() {
-            true => a.floating_result(a.double(0).ceil()),
-            false => a.exact_result(Some(-(-a.exact(0).digits).div_euclid(a.exact(0).unit()))),
-        }
+        a.map_number(f64::ceil, |x| -(-x.digits).div_euclid(x.unit()))
     }),
-    entry(
-        "ROUND",
-        &[Number, Integer],
-        Rule(|a| rounded_type(a, 1)),
-        |a| round(a, RoundingMode::HalfUp),
-    )
+    entry("ROUND", &[Number, Integer], Rule(rounded_type), |a| {
+        round(a, RoundingMode::HalfUp)
+    })
     .optional(1),
-    entry(
-        "TRUNCATE",
-        &[Number, Integer],
-        Rule(|a| rounded_type(a, 0)),
-        |a| round(a, RoundingMode::Down),
-    )
+    entry("TRUNCATE", &[Number, Integer], Rule(rounded_type), |a| {
+        round(a, RoundingMode::Down)
+    })
     .optional(1),
     entry("POWER", &[Double, Double], DOUBLE, |a| {
         power(a.double(0), a.double(1))
@@ -90,19 +71,33 @@ fn whole_type(arguments: &mut [Expr]) -> Option<DataType> {
     })
 }
 
-/// `carry` is the digit that rounding up can add.
-fn rounded_type(arguments: &[Expr], carry: u8) -> Option<DataType> {
-    let DataType::Decimal(precision, scale) = arguments[0].data_type else {
-        return Some(arguments[0].data_type.clone());
+/// Unlike `f64::signum`, it leaves a zero as it is.
+fn sign(number: f64) -> f64 {
+    if number == 0.0 {
+        number
+    } else {
+        number.signum()
+    }
+}
+
+fn rounded_type(arguments: &mut [Expr]) -> Option<DataType> {
+    let unchanged = arguments[0].data_type.clone();
+    let DataType::Decimal(precision, scale) = unchanged else {
+        return Some(unchanged);
     };
-    let places = arguments
-        .get(1)
-        .map_or(Some(0), |places| places.as_literal()?.as_int())?;
-    let kept = places.clamp(0, scale.into()) as u8;
-    Some(match places < scale.into() {
-        true => DataType::Decimal((precision - scale + kept + 1).min(38).max(carry), kept),
-        false => DataType::Decimal(precision, scale),
-    })
+
+    let places = match arguments.get(1) {
+        Some(places) => places.as_literal()?.as_int()?,
+        None => 0,
+    };
+    if places >= scale.into() {
+        return Some(unchanged);
+    }
+
+    // Rounding up can add a digit.
+    let kept = places.max(0) as u8;
+    let precision = (precision - scale + kept + 1).min(types::MAX_PRECISION);
+    Some(DataType::Decimal(precision, kept))
 }
 
 fn round(a: &Arguments, mode: RoundingMode) -> Evaluated {
@@ -115,6 +110,7 @@ fn round(a: &Arguments, mode: RoundingMode) -> Evaluated {
             .with_scale(types::scale(data_type).into());
         return a.exact_result(rounded.as_bigint_and_scale().0.to_i128());
     }
+
     // Java rounds the digits that it would print.
     let number: BigDecimal = format!("{:e}", a.double(0))
         .parse()
@@ -142,4 +138,30 @@ fn power(base: f64, exponent: f64) -> Evaluated {
 fn about(value: f64) -> Evaluated {
     let slack = value.abs() * 4.0 * f64::EPSILON;
     Ok(Value::between(value, value - slack, value + slack))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::assert_values;
+
+    #[test]
+    fn rounding_goes_away_from_zero_at_a_half() {
+        assert_values(&[
+            ("ROUND(-2.5)", "-3"),
+            ("ROUND(9.995, 2)", "10.00"),
+            ("ROUND(1250, -2)", "1300"),
+            ("ROUND(2.675e0, 2)", "2.68"),
+            ("TRUNCATE(-2.59, 1)", "-2.5"),
+        ]);
+    }
+
+    #[test]
+    fn floor_and_ceil_go_by_the_number_line() {
+        assert_values(&[
+            ("FLOOR(-1.5)", "-2"),
+            ("CEIL(-1.5)", "-1"),
+            ("CEIL(1.5e0)", "2.0"),
+            ("SIGN(-0.25)", "-1.00"),
+        ]);
+    }
 }

@@ -57,7 +57,11 @@ fn matches(a: &Arguments, translate: Translation) -> Evaluated {
 }
 
 fn java(a: &Arguments) -> Result<Rc<Regex>, Fault> {
-    compiled(&from_java(a.text(1), a.text(0)).ok_or(UNSURE)?)
+    let (text, pattern) = (a.text(0), a.text(1));
+    if is_doubtful(pattern, text) {
+        return Err(UNSURE);
+    }
+    compiled(&from_java(pattern).ok_or(UNSURE)?)
 }
 
 fn compiled(pattern: &str) -> Result<Rc<Regex>, Fault> {
@@ -81,9 +85,11 @@ fn compiled(pattern: &str) -> Result<Rc<Regex>, Fault> {
 fn find_all(regex: &Regex, text: &str) -> impl Iterator<Item = std::ops::Range<usize>> {
     let mut from = 0;
     std::iter::from_fn(move || {
-        let found = (from <= text.len())
-            .then(|| regex.find_at(text, from))??
-            .range();
+        if from > text.len() {
+            return None;
+        }
+        let found = regex.find_at(text, from)?.range();
+
         let step = text[found.end..].chars().next().map_or(1, char::len_utf8);
         from = found.end + if found.is_empty() { step } else { 0 };
         Some(found)
@@ -97,6 +103,7 @@ fn push_literal(regex: &mut String, character: char) {
 fn like(pattern: &str, escape: Option<char>) -> Option<String> {
     let mut regex = String::from("^");
     let mut characters = pattern.chars();
+
     while let Some(character) = characters.next() {
         match character {
             _ if Some(character) == escape => {
@@ -117,6 +124,7 @@ fn similar(pattern: &str, escape: Option<char>) -> Option<String> {
     let mut regex = String::from("^(?:");
     let mut characters = pattern.chars();
     let mut in_class = false;
+
     while let Some(character) = characters.next() {
         match character {
             _ if Some(character) == escape => push_literal(&mut regex, characters.next()?),
@@ -136,8 +144,8 @@ fn similar(pattern: &str, escape: Option<char>) -> Option<String> {
     Some(regex + ")$")
 }
 
-/// None where the two dialects could disagree on `text`.
-fn from_java(pattern: &str, text: &str) -> Option<String> {
+/// Whether Java and Rust could disagree on `text`, however the pattern is translated.
+fn is_doubtful(pattern: &str, text: &str) -> bool {
     let has_flags = pattern
         .split("(?")
         .skip(1)
@@ -149,15 +157,18 @@ fn from_java(pattern: &str, text: &str) -> Option<String> {
             .match_indices(pair)
             .any(|(at, _)| !pattern[..at].ends_with('\\'))
     });
-    if is_possessive
+
+    is_possessive
         || (depends_on_unicode && !text.is_ascii())
         || (depends_on_lines && text.contains(['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}']))
-    {
-        return None;
-    }
+}
+
+/// None if Rust has no pattern that means the same.
+fn from_java(pattern: &str) -> Option<String> {
     let mut regex = String::new();
     let mut characters = pattern.chars();
     let mut in_class = false;
+
     while let Some(character) = characters.next() {
         match character {
             '\\' => match characters.next()? {
@@ -183,4 +194,37 @@ fn from_java(pattern: &str, text: &str) -> Option<String> {
         }
     }
     Some(regex)
+}
+
+#[cfg(test)]
+mod tests {
+    use common::finding::Code;
+
+    use crate::testing::{assert_refused, assert_values};
+
+    #[test]
+    fn like_has_only_its_own_wildcards() {
+        assert_values(&[
+            ("'a.c' LIKE 'a_%'", "TRUE"),
+            ("'abc' LIKE 'a.c'", "FALSE"),
+            ("'5%' LIKE '5!%' ESCAPE '!'", "TRUE"),
+        ]);
+    }
+
+    #[test]
+    fn a_pattern_means_what_it_does_in_java() {
+        assert_values(&[
+            ("REGEXP_REPLACE('ab', 'a*', '-')", "--b-"),
+            ("REGEXP('é', '\\w')", "FALSE"),
+        ]);
+    }
+
+    #[test]
+    fn a_pattern_that_rust_reads_otherwise_is_not_judged() {
+        assert_refused(
+            "SELECT REGEXP('aa', 'a*+a')",
+            Code::Unsupported,
+            "the oracle cannot judge this pattern",
+        );
+    }
 }

@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use common::source::Span;
 use common::time::Zone;
+use itertools::Itertools;
 use sql::DataType;
 
+use super::apply::{Applied, apply};
 use super::expr::{Expr, Kind};
-use super::function::{Arguments, Function};
+use super::function::Function;
 use crate::values::{Batch, Builder, Column, Fault, NamedRows, Origin, Result, Value, unsupported};
 
 /// What expressions need, and what they notice on the way.
@@ -67,16 +69,9 @@ impl Scalars {
     /// The rows for which `condition` is true.
     pub fn matching(&mut self, condition: &Expr, batch: &Batch) -> Result<Vec<u32>> {
         let column = self.evaluate(condition, batch)?;
-        let rows = 0..batch.len as u32;
         Ok(match &column {
-            Column::Ints(flags) => rows
-                .zip(&**flags)
-                .filter(|f| *f.1 != 0)
-                .map(|f| f.0)
-                .collect(),
-            _ => rows
-                .filter(|row| column.int(*row as usize) == Some(1))
-                .collect(),
+            Column::Ints(flags) => batch.rows_where(|row| flags[row] != 0),
+            _ => batch.rows_where(|row| column.int(row) == Some(1)),
         })
     }
 
@@ -87,7 +82,8 @@ impl Scalars {
             Kind::Literal(value) => Ok(Column::Constant(value.clone())),
             Kind::Call(function) => self.call(function, expr, batch),
             Kind::And | Kind::Or => self.connective(expr, batch),
-            Kind::Case | Kind::Coalesce => self.first_match(expr, batch),
+            Kind::Case => self.case(expr, batch),
+            Kind::Coalesce => self.coalesce(expr, batch),
             Kind::Subquery(number) => match self.subqueries.get(*number) {
                 Some(Some(value)) => Ok(Column::Constant(value.clone())),
                 _ => Err(unsupported("a subquery here", &expr.span)),
@@ -101,58 +97,71 @@ impl Scalars {
         if rows.len() == batch.len {
             return self.evaluate(expr, batch);
         }
+
         let mut columns = vec![Column::NULL; batch.columns.len()];
-        expr.columns()
-            .into_iter()
-            .for_each(|i| columns[i] = batch.columns[i].take(rows));
-        self.evaluate(
-            expr,
-            &Batch::new(columns, rows.len(), batch.origins.take(rows)),
-        )
+        for index in expr.columns() {
+            columns[index] = batch.columns[index].take(rows);
+        }
+
+        let chosen = Batch::new(columns, rows.len(), batch.origins.take(rows));
+        self.evaluate(expr, &chosen)
     }
 
+    /// `AND` or `OR`. Each operand sees only the rows that those before it have left open.
     fn connective(&mut self, expr: &Expr, batch: &Batch) -> Result<Column> {
-        let decisive = i64::from(expr.kind == Kind::Or);
-        let mut results = vec![Some(1 - decisive); batch.len];
-        let mut open: Vec<u32> = (0..batch.len as u32).collect();
+        let decisive = Some(i64::from(expr.kind == Kind::Or));
+        let neutral = Some(i64::from(expr.kind == Kind::And));
+        let mut results = vec![neutral; batch.len];
+        let mut open = batch.rows_where(|_| true);
+
         for argument in &expr.arguments {
             let column = self.at(argument, batch, &open)?;
-            let mut places = 0..;
-            open.retain(|row| {
-                let value = places.next().and_then(|place| column.int(place));
-                if value != Some(1 - decisive) {
-                    results[*row as usize] = value;
+            for (place, row) in open.iter().enumerate() {
+                if column.int(place) != neutral {
+                    results[*row as usize] = column.int(place);
                 }
-                value != Some(decisive)
-            });
+            }
+            open.retain(|row| results[*row as usize] != decisive);
         }
-        Ok(results
-            .into_iter()
-            .map(|value| value.map_or(Value::Null, Value::Int))
-            .collect())
+
+        let as_value = |flag: Option<i64>| flag.map_or(Value::Null, Value::Int);
+        Ok(results.into_iter().map(as_value).collect())
     }
 
-    fn first_match(&mut self, expr: &Expr, batch: &Batch) -> Result<Column> {
+    fn case(&mut self, expr: &Expr, batch: &Batch) -> Result<Column> {
         let mut results = vec![Value::Null; batch.len];
-        let mut open: Vec<u32> = (0..batch.len as u32).collect();
-        for branch in expr
-            .arguments
-            .chunks(if expr.kind == Kind::Case { 2 } else { 1 })
-        {
+        let mut open = batch.rows_where(|_| true);
+
+        for branch in expr.arguments.chunks(2) {
             let mut taken = std::mem::take(&mut open);
             if let [condition, _] = branch {
-                let column = self.at(condition, batch, &taken)?;
-                let mut places = 0..;
-                let mut holds = || places.next().and_then(|place| column.int(place)) == Some(1);
-                (taken, open) = taken.iter().partition(|_| holds());
-            }
-            let column = self.at(&branch[branch.len() - 1], batch, &taken)?;
-            for (place, row) in taken.into_iter().enumerate() {
-                match column.value(place) {
-                    Value::Null if expr.kind == Kind::Coalesce => open.push(row),
-                    value => results[row as usize] = value,
+                let holds = self.at(condition, batch, &taken)?;
+                for (place, row) in std::mem::take(&mut taken).into_iter().enumerate() {
+                    match holds.int(place) {
+                        Some(1) => taken.push(row),
+                        _ => open.push(row),
+                    }
                 }
             }
+
+            let values = self.at(&branch[branch.len() - 1], batch, &taken)?;
+            for (place, row) in taken.into_iter().enumerate() {
+                results[row as usize] = values.value(place);
+            }
+        }
+        Ok(results.into_iter().collect())
+    }
+
+    fn coalesce(&mut self, expr: &Expr, batch: &Batch) -> Result<Column> {
+        let mut results = vec![Value::Null; batch.len];
+        let mut open = batch.rows_where(|_| true);
+
+        for argument in &expr.arguments {
+            let values = self.at(argument, batch, &open)?;
+            for (place, row) in open.iter().enumerate() {
+                results[*row as usize] = values.value(place);
+            }
+            open.retain(|row| results[*row as usize].is_null());
         }
         Ok(results.into_iter().collect())
     }
@@ -162,117 +171,75 @@ impl Scalars {
         if let Some(column) = function.kernel.and_then(|kernel| kernel(expr, &columns)) {
             return Ok(column);
         }
+
         let mut values = Vec::with_capacity(columns.len());
-        let mut at_row = |row: usize| -> Result<Value> {
+        let mut at_row = |row: usize| {
             values.clear();
             values.extend(columns.iter().map(|column| column.value(row)));
-            let origin = || Origin::first(&batch.origins.get(row));
-            match apply(function, expr, &values, self.zone) {
-                Ok((value, overflowed)) => {
-                    if overflowed {
-                        self.note_overflow(&expr.span, &expr.data_type, origin());
-                    }
-                    Ok(value)
-                }
-                Err(fault) => {
-                    let finding = fault.clone().at(&expr.span);
-                    self.failure = Some(Failure {
-                        fault,
-                        origin: origin(),
-                    });
-                    Err(finding)
-                }
-            }
+
+            let applied = apply(function, expr, &values, self.zone);
+            self.note(applied, expr, || Origin::first(&batch.origins.get(row)))
         };
-        let mut varying = columns
-            .iter()
-            .filter(|column| !matches!(column, Column::Constant(_)));
-        match (varying.next(), varying.next()) {
-            (None, _) => at_row(0).map(Column::Constant),
-            // Text repeats, so each distinct value is worked on once.
-            (
-                Some(Column::Coded {
-                    codes,
-                    values: distinct,
-                }),
-                None,
-            ) if distinct.len() < batch.len => {
-                let mut results = vec![None; distinct.len()];
-                for (row, code) in codes.iter().enumerate() {
-                    if results[*code as usize].is_none() {
-                        results[*code as usize] = Some(at_row(row)?);
-                    }
-                }
-                let values = Arc::new(results.into_iter().map(Option::unwrap_or_default).collect());
-                Ok(Column::Coded {
-                    codes: Arc::clone(codes),
-                    values,
-                })
+
+        let is_varying = |column: &&Column| !matches!(column, Column::Constant(_));
+        match columns.iter().filter(is_varying).at_most_one() {
+            Ok(None) => at_row(0).map(Column::Constant),
+            Ok(Some(Column::Coded { codes, values })) if values.len() < batch.len => {
+                once_for_each_code(codes, values.len(), at_row)
             }
             _ => {
                 let mut results = Builder::default();
-                (0..batch.len).try_for_each(|row| at_row(row).map(|value| results.push(value)))?;
+                for row in 0..batch.len {
+                    results.push(at_row(row)?);
+                }
                 Ok(results.finish())
+            }
+        }
+    }
+
+    /// Remembers an overflow or a failure, with the row that it came from.
+    #[inline]
+    fn note(
+        &mut self,
+        applied: Result<Applied, Fault>,
+        expr: &Expr,
+        origin: impl FnOnce() -> Option<Origin>,
+    ) -> Result<Value> {
+        match applied {
+            Ok(applied) => {
+                if applied.has_overflowed {
+                    self.note_overflow(&expr.span, &expr.data_type, origin());
+                }
+                Ok(applied.value)
+            }
+            Err(fault) => {
+                let finding = fault.clone().at(&expr.span);
+                let origin = origin();
+                self.failure = Some(Failure { fault, origin });
+                Err(finding)
             }
         }
     }
 }
 
-/// The result, and whether it overflowed. A range of doubles is tried at each of its corners.
-fn apply(
-    function: &Function,
-    expr: &Expr,
-    values: &[Value],
-    zone: Zone,
-) -> Result<(Value, bool), Fault> {
-    const UNSURE: Fault =
-        Fault::Unsure("what depends on the last digits of a floating-point value");
-    if !function.takes_nulls && values.iter().any(Value::is_null) {
-        return Ok((Value::Null, false));
-    }
-    let once = |values: &[Value]| {
-        let arguments = Arguments::new(values, expr, zone);
-        (function.evaluate)(&arguments).map(|value| (value, arguments.has_overflowed()))
-    };
-    let is_near = |index: &usize| matches!(values[*index], Value::Near(_));
-    let ranges: Vec<usize> = (0..values.len()).filter(is_near).collect();
-    if ranges.is_empty() {
-        return once(values);
-    }
-    if ranges.len() > 4 {
-        return Err(UNSURE);
-    }
-    let at = |corner: Option<usize>| {
-        let mut point = values.to_vec();
-        for (bit, index) in ranges.iter().enumerate() {
-            if let Value::Near(near) = values[*index] {
-                let end = corner.map(|corner| [near.low, near.high][corner >> bit & 1]);
-                point[*index] = Value::Double(end.unwrap_or(near.value));
-            }
-        }
-        once(&point)
-    };
-    let (mut result, overflowed) = at(None)?;
-    // Both ends of a range differ from a value inside it, which may yet be the true one.
-    if let [a, b] = values
-        && function.compares
-        && let Some((a, b)) = a.as_range().zip(b.as_range())
-        && a.low <= b.high
-        && b.low <= a.high
-    {
-        return Err(UNSURE);
-    }
-    for corner in 0..1 << ranges.len() {
-        let (other, _) = at(Some(corner))?;
-        match result.as_range().zip(other.as_range()) {
-            _ if result == other => {}
-            Some((a, b)) if !a.value.is_nan() && !b.value.is_nan() => {
-                result = Value::between(a.value, a.low.min(b.low), a.high.max(b.high));
-            }
-            _ => return Err(UNSURE),
+/// Text repeats, so each distinct value is worked on once.
+fn once_for_each_code(
+    codes: &Arc<Vec<u32>>,
+    distinct: usize,
+    mut at_row: impl FnMut(usize) -> Result<Value>,
+) -> Result<Column> {
+    let mut results = vec![None; distinct];
+    for (row, code) in codes.iter().enumerate() {
+        if results[*code as usize].is_none() {
+            results[*code as usize] = Some(at_row(row)?);
         }
     }
-    Ok((result, overflowed))
+
+    let values = results.into_iter().map(Option::unwrap_or_default);
+    Ok(Column::Coded {
+        codes: Arc::clone(codes),
+        values: Arc::new(values.collect()),
+    })
 }
 
 /// Works out a call on literals at once, unless the time zone or a warning has a part in it.
@@ -288,5 +255,33 @@ pub(super) fn fold(expr: Expr) -> Expr {
             Expr::literal(column.value(0), expr.data_type, &expr.span)
         }
         _ => expr,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::TableRows;
+    use crate::testing::{assert_values, rows_of, table};
+
+    #[test]
+    fn null_is_unknown_in_and_and_or() {
+        assert_values(&[
+            ("CAST(NULL AS BOOLEAN) AND FALSE", "FALSE"),
+            ("CAST(NULL AS BOOLEAN) AND TRUE", "<NULL>"),
+            ("CAST(NULL AS BOOLEAN) OR TRUE", "TRUE"),
+        ]);
+    }
+
+    #[test]
+    fn a_branch_that_a_row_does_not_take_cannot_fail_on_it() {
+        let rows = TableRows::inserts(table(&[[0, 6, 1], [2, 6, 2]]));
+        let sql = "SELECT CASE WHEN k > 0 THEN v / k END, k = 0 OR v / k = 3,
+                     COALESCE(CASE WHEN k = 0 THEN -1 END, v / k)
+                   FROM a";
+
+        assert_eq!(
+            rows_of(sql, &[("a", rows)]).unwrap(),
+            ["3|TRUE|3", "<NULL>|TRUE|-1"]
+        );
     }
 }

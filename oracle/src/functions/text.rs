@@ -62,15 +62,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     entry("REVERSE", &[Text], STRING, |a| {
         text(a.text(0).chars().rev().collect::<String>())
     }),
-    entry("REPLACE", &[Text, Text, Text], STRING, |a| {
-        check_length(
-            a.text(0)
-                .matches(a.text(1))
-                .count()
-                .saturating_mul(a.text(2).len()),
-        )?;
-        text(a.text(0).replace(a.text(1), a.text(2)))
-    }),
+    entry("REPLACE", &[Text, Text, Text], STRING, replace),
     entry("overlay", &[Text, Text, Integer, Integer], STRING, overlay).optional(1),
     entry("INSTR", &[Text, Text], INT, |a| {
         position(a.text(1), a.text(0), 1)
@@ -79,15 +71,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         position(a.text(0), a.text(1), a.int_or(2, 1))
     })
     .optional(1),
-    entry("SPLIT_INDEX", &[Text, Text, Integer], STRING, |a| {
-        if a.text(1).is_empty() {
-            return Err(Fault::Unsure("SPLIT_INDEX with an empty separator"));
-        }
-        let index = usize::try_from(a.int(2))
-            .ok()
-            .filter(|_| !a.text(0).is_empty());
-        text_or_null(index.and_then(|index| a.text(0).split(a.text(1)).nth(index)))
-    }),
+    entry("SPLIT_INDEX", &[Text, Text, Integer], STRING, split_index),
     entry("STARTSWITH", &[Text, Text], BOOLEAN, |a| {
         boolean(a.text(0).starts_with(a.text(1)))
     }),
@@ -123,15 +107,36 @@ fn trimmed<'a>(arguments: &'a Arguments) -> impl Fn(char) -> bool + 'a {
 
 /// Only ASCII letters and digits make words.
 fn capitalised(text: &str) -> String {
-    let mut in_word = false;
-    let change = |character: char| match std::mem::replace(
-        &mut in_word,
-        character.is_ascii_alphanumeric(),
-    ) {
-        true => character.to_ascii_lowercase(),
-        false => character.to_ascii_uppercase(),
-    };
-    text.chars().map(change).collect()
+    let mut result = String::new();
+    let mut is_in_word = false;
+
+    for character in text.chars() {
+        if is_in_word {
+            result.push(character.to_ascii_lowercase());
+        } else {
+            result.push(character.to_ascii_uppercase());
+        }
+        is_in_word = character.is_ascii_alphanumeric();
+    }
+    result
+}
+
+fn replace(a: &Arguments) -> Evaluated {
+    let (whole, old, new) = (a.text(0), a.text(1), a.text(2));
+    check_length(whole.matches(old).count().saturating_mul(new.len()))?;
+    text(whole.replace(old, new))
+}
+
+fn split_index(a: &Arguments) -> Evaluated {
+    let (whole, separator) = (a.text(0), a.text(1));
+    if separator.is_empty() {
+        return Err(Fault::Unsure("SPLIT_INDEX with an empty separator"));
+    }
+
+    match usize::try_from(a.int(2)) {
+        Ok(index) if !whole.is_empty() => text_or_null(whole.split(separator).nth(index)),
+        _ => Ok(Value::Null),
+    }
 }
 
 /// A negative start counts from the end.
@@ -142,12 +147,9 @@ fn substring(text: &str, start: i64, length: i64) -> Option<String> {
     } else {
         (start - 1).max(0)
     };
-    Some(
-        text.chars()
-            .skip(skipped.try_into().unwrap_or(usize::MAX))
-            .take(length)
-            .collect(),
-    )
+
+    let skipped = usize::try_from(skipped).unwrap_or(usize::MAX);
+    Some(text.chars().skip(skipped).take(length).collect())
 }
 
 /// Java counts in UTF-16 units here, and may cut a character in two.
@@ -161,29 +163,23 @@ fn from_units(units: &[u16]) -> Evaluated {
         .map_err(|_| Fault::Unsure("half of a character"))
 }
 
-fn pad(a: &Arguments, on_left: bool) -> Evaluated {
-    let (mut base, filler) = (units(a.text(0)), units(a.text(2)));
-    let Some(length) = usize::try_from(a.int(1))
-        .ok()
-        .filter(|_| !filler.is_empty())
-    else {
+fn pad(a: &Arguments, is_on_left: bool) -> Evaluated {
+    let filler = units(a.text(2));
+    if a.int(1) < 0 || filler.is_empty() {
         return Ok(Value::Null);
-    };
+    }
+    let length = a.int(1) as usize;
     check_length(length)?;
-    base.truncate(length);
-    let padding = filler
-        .into_iter()
-        .cycle()
-        .take(length - base.len())
-        .collect();
-    from_units(
-        &if on_left {
-            [padding, base]
-        } else {
-            [base, padding]
-        }
-        .concat(),
-    )
+
+    let mut padded = units(a.text(0));
+    padded.truncate(length);
+
+    let missing = length - padded.len();
+    padded.extend(filler.into_iter().cycle().take(missing));
+    if is_on_left {
+        padded.rotate_right(missing);
+    }
+    from_units(&padded)
 }
 
 fn overlay(a: &Arguments) -> Evaluated {
@@ -192,6 +188,7 @@ fn overlay(a: &Arguments) -> Evaluated {
     if !(1..=base.len() as i64).contains(&start) {
         return Ok(a.values[0].clone());
     }
+
     let resumes = start.saturating_add(length);
     let has_tail = length > 0 && resumes <= base.len() as i64;
     let tail = if has_tail {
@@ -211,20 +208,56 @@ fn position(needle: &str, text: &str, from: i64) -> Evaluated {
     if needle.is_empty() {
         return int(1);
     }
-    let start = text
-        .char_indices()
-        .nth(from as usize - 1)
-        .map_or(text.len(), |(at, _)| at);
-    int(text[start..]
-        .find(needle)
-        .map_or(0, |at| text[..start + at].chars().count() + 1))
+
+    let first = text.char_indices().nth(from as usize - 1);
+    let start = first.map_or(text.len(), |(at, _)| at);
+    match text[start..].find(needle) {
+        Some(at) => int(text[..start + at].chars().count() + 1),
+        None => int(0),
+    }
 }
 
 fn hex_digest<D: sha2::Digest>(a: &Arguments) -> Evaluated {
-    text(
-        D::digest(a.text(0))
-            .iter()
-            .map(|byte| format!("{byte:02x}"))
-            .collect::<String>(),
-    )
+    let digest = D::digest(a.text(0));
+    text(format!("{:02x}", digest.iter().format("")))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::assert_values;
+
+    #[test]
+    fn positions_count_characters_from_one() {
+        assert_values(&[
+            ("SUBSTRING('héllo' FROM 2 FOR 3)", "éll"),
+            ("SUBSTR('héllo', -2)", "lo"),
+            ("POSITION('l' IN 'héllo')", "3"),
+            ("OVERLAY('abcd' PLACING 'X' FROM 2 FOR 2)", "aXd"),
+        ]);
+    }
+
+    #[test]
+    fn padding_repeats_its_filler_or_cuts_the_text() {
+        assert_values(&[
+            ("LPAD('ab', 5, 'xy')", "xyxab"),
+            ("RPAD('ab', 5, 'xy')", "abxyx"),
+            ("LPAD('abc', 2, 'x')", "ab"),
+            ("LPAD('abc', 5, '')", "<NULL>"),
+        ]);
+    }
+
+    #[test]
+    fn what_is_not_there_is_null() {
+        assert_values(&[
+            ("SPLIT_INDEX('a,,b', ',', 2)", "b"),
+            ("SPLIT_INDEX('a,b', ',', 2)", "<NULL>"),
+            ("SPLIT_INDEX('', ',', 0)", "<NULL>"),
+            ("CONCAT_WS('-', 'a', CAST(NULL AS STRING), 'b')", "a-b"),
+        ]);
+    }
+
+    #[test]
+    fn only_ascii_letters_and_digits_make_words() {
+        assert_values(&[("INITCAP('aB-cé1x')", "Ab-Cé1x")]);
+    }
 }

@@ -1,24 +1,19 @@
 //! Functions of dates, times and intervals.
 
-use chrono::format::{Parsed, StrftimeItems};
-use chrono::{Datelike, Months, NaiveDate};
+use chrono::{Datelike, NaiveDate};
 use common::time::{self, CALENDAR, DAY, HOUR, MILLISECOND, MINUTE, SECOND, Zone, civil, floor_to};
-use itertools::Itertools;
 use sql::DataType::{self, Date, Interval, IntervalMonths, Time, Timestamp, TimestampLtz};
 
-use super::cast::wall_clock;
+use super::calendar::{Period, UNKNOWN_UNIT, check_splits, wall_clock};
+use super::date_format::{DEFAULT_FORMAT, SPELLING, format, parse};
 use super::expr::Expr;
 use super::function::Parameter::{Any, Integer, Number, Text, WallClock};
 use super::function::Returns::{Rule, Type};
 use super::function::{
-    Arguments, BIGINT, Evaluated, FIRST, Function, STRING, entry, int, text, text_or_null, zip_ints,
+    Arguments, BIGINT, Evaluated, FIRST, Function, STRING, entry, int, text, zip_ints,
 };
 use crate::values::types::is_datetime;
 use crate::values::{Column, Fault, Value};
-
-const DEFAULT_FORMAT: &str = "yyyy-MM-dd HH:mm:ss";
-const UNIT: Fault = Fault::Unsure("this unit of time");
-const SPELLING: Fault = Fault::Unsure("a time that nearly fits its format");
 
 pub(super) const FUNCTIONS: &[Function] = &[
     entry("+", &[Any, Any], Rule(sum_type), |a| shift(a, a.int(1)))
@@ -67,16 +62,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     }),
     entry("floor-to", &[Any, Text], FIRST, |a| round(a, false)),
     entry("ceil-to", &[Any, Text], FIRST, |a| round(a, true)),
-    entry(
-        "TIMESTAMPADD",
-        &[Text, Integer, Any],
-        Rule(added_type),
-        |a| {
-            let (length, in_months) = unit_length(a.text(0)).ok_or(UNIT)?;
-            let amount = a.int(1).checked_mul(length);
-            a.time_result(amount.and_then(|amount| add(a.int(2), amount, in_months)))
-        },
-    ),
+    entry("TIMESTAMPADD", &[Text, Integer, Any], Rule(added_type), add),
     entry(
         "TIMESTAMPDIFF",
         &[Text, Any, Any],
@@ -107,37 +93,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
         from_epoch,
     )
     .optional(1),
-    entry("UNIX_TIMESTAMP", &[Text, Text], BIGINT, |a| {
-        let time = parse(a.text(0), Some(a.text_or(1, DEFAULT_FORMAT)));
-        // The default format stops reading before a fraction of a second.
-        let time = time.or_else(|fault| match a.values.len() {
-            1 if a.text(0).len() > 19 => wall_clock(a.text(0)).map(Some).map_err(|_| fault),
-            _ => Err(fault),
-        })?;
-        int(time.map_or(i64::MIN, |local| {
-            legacy_instant(a.zone, local).div_euclid(SECOND)
-        }))
-    })
-    .optional(1),
-    entry("FROM_UNIXTIME", &[Integer, Text], STRING, |a| {
-        let instant = a
-            .time_result(a.int(0).checked_mul(SECOND))?
-            .as_int()
-            .unwrap_or_default();
-        text(format(a.zone.local(instant), a.text_or(1, DEFAULT_FORMAT))?)
-    })
-    .optional(1),
-    entry("CONVERT_TZ", &[Text, Text, Text], STRING, |a| {
-        let zone = |index| Zone::parse(a.text(index)).ok_or(Fault::Unsure("this time zone"));
-        let (from, to) = (zone(1)?, zone(2)?);
-        let local = parse(a.text(0), Some(DEFAULT_FORMAT))?;
-        let converted = local.map(|local| to.local(legacy_instant(from, local)));
-        text_or_null(
-            converted
-                .map(|local| format(local, DEFAULT_FORMAT))
-                .transpose()?,
-        )
-    }),
+    entry("UNIX_TIMESTAMP", &[Text, Text], BIGINT, to_unix_time).optional(1),
+    entry("FROM_UNIXTIME", &[Integer, Text], STRING, from_unix_time).optional(1),
+    entry("CONVERT_TZ", &[Text, Text, Text], STRING, convert_zone),
 ];
 
 fn is_interval(expr: &Expr) -> bool {
@@ -169,10 +127,13 @@ fn multiple_type(arguments: &mut [Expr]) -> Option<DataType> {
 }
 
 fn added_type(arguments: &mut [Expr]) -> Option<DataType> {
-    let (length, in_months) = unit_length(arguments[0].as_literal()?.as_text()?)?;
+    let unit = Period::of_unit(arguments[0].as_literal()?.as_text()?).ok()?;
+
     match &arguments[2].data_type {
-        Date if !in_months && length < DAY => Some(Timestamp(6)),
-        Timestamp(precision) if length == MILLISECOND => Some(Timestamp(*precision.max(&3))),
+        Date if matches!(unit, Period::Micros(..DAY)) => Some(Timestamp(6)),
+        Timestamp(precision) if unit == Period::Micros(MILLISECOND) => {
+            Some(Timestamp(*precision.max(&3)))
+        }
         time @ (Date | Timestamp(_) | TimestampLtz(_)) => Some(time.clone()),
         _ => None,
     }
@@ -187,57 +148,30 @@ fn difference_type(arguments: &mut [Expr]) -> Option<DataType> {
     }
 }
 
-/// In microseconds, or in months if the flag is set.
-fn unit_length(unit: &str) -> Option<(i64, bool)> {
-    Some(match unit {
-        "MILLISECOND" => (MILLISECOND, false),
-        "SECOND" => (SECOND, false),
-        "MINUTE" => (MINUTE, false),
-        "HOUR" => (HOUR, false),
-        "DAY" => (DAY, false),
-        "WEEK" => (7 * DAY, false),
-        "MONTH" => (1, true),
-        "QUARTER" => (3, true),
-        "YEAR" => (12, true),
-        _ => return None,
-    })
-}
-
-fn add(time: i64, amount: i64, in_months: bool) -> Option<i64> {
-    if !in_months {
-        return time.checked_add(amount);
-    }
-    let months = Months::new(amount.unsigned_abs().try_into().ok()?);
-    let moved = match amount {
-        ..0 => civil(time).checked_sub_months(months),
-        _ => civil(time).checked_add_months(months),
-    };
-    moved.map(time::from_civil)
+fn add(a: &Arguments) -> Evaluated {
+    let period = Period::of_unit(a.text(0))?.times(a.int(1));
+    a.time_result(period.and_then(|period| period.after(a.int(2))))
 }
 
 fn shift(a: &Arguments, amount: i64) -> Evaluated {
-    let in_months = *a.type_of(1) == IntervalMonths;
-    match a.type_of(0) {
-        Interval | IntervalMonths => int(a.int(0).saturating_add(amount)),
-        Time(_) => int((a.int(0) + amount % DAY).rem_euclid(DAY)),
-        Date if !in_months => a.time_result(a.int(0).checked_add(amount / DAY * DAY)),
-        _ => a.time_result(add(a.int(0), amount, in_months)),
+    let time = a.int(0);
+
+    match (a.type_of(0), a.type_of(1)) {
+        (Interval | IntervalMonths, _) => int(time.saturating_add(amount)),
+        (Time(_), _) => int((time + amount % DAY).rem_euclid(DAY)),
+        (_, IntervalMonths) => a.time_result(Period::Months(amount).after(time)),
+        (Date, _) => a.time_result(time.checked_add(amount / DAY * DAY)),
+        _ => a.time_result(time.checked_add(amount)),
     }
 }
 
 fn shift_timestamps(call: &Expr, columns: &[Column], sign: i64) -> Option<Column> {
     let amount = call.arguments[1].as_literal()?.as_int()? * sign;
     let is_plain = call.data_type.is_timestamp() && call.arguments[1].data_type == Interval;
-    (is_plain && amount.abs() < CALENDAR.end).then(|| zip_ints(columns, |time, _| time + amount))?
-}
-
-/// To split a time before 1970 at a `unit`, Flink rounds it towards 1970, which is the wrong way.
-pub(super) fn check_splits(micros: i64, unit: i64) -> Result<(), Fault> {
-    if micros < 0 && micros % unit != 0 {
-        Err(Fault::Unsure("a part of a time before 1970"))
-    } else {
-        Ok(())
+    if !is_plain || amount.abs() >= CALENDAR.end {
+        return None;
     }
+    zip_ints(columns, |time, _| time + amount)
 }
 
 fn extract(unit: &str, micros: i64) -> Evaluated {
@@ -258,59 +192,80 @@ fn extract(unit: &str, micros: i64) -> Evaluated {
         "SECOND" => micros % MINUTE / SECOND,
         "MILLISECOND" => micros % SECOND / MILLISECOND,
         "EPOCH" => micros / SECOND,
-        _ => return Err(UNIT),
+        _ => return Err(UNKNOWN_UNIT),
     })
 }
 
 fn round(a: &Arguments, upwards: bool) -> Evaluated {
-    let (length, in_months) = unit_length(a.text(1))
-        .filter(|_| is_datetime(a.type_of(0)))
-        .ok_or(UNIT)?;
-    let zone = if let TimestampLtz(_) = a.type_of(0) {
-        a.zone
-    } else {
-        Zone::UTC
-    };
+    if !is_datetime(a.type_of(0)) {
+        return Err(UNKNOWN_UNIT);
+    }
+    let unit = Period::of_unit(a.text(1))?;
+
     // The clock is cut at the offset that holds at the given instant.
-    let offset = zone.offset_at(a.int(0));
+    let offset = match a.type_of(0) {
+        TimestampLtz(_) => a.zone.offset_at(a.int(0)),
+        _ => 0,
+    };
     let local = a.int(0) + offset;
-    let floor = if in_months {
-        check_splits(local, DAY)?;
-        let (date, length) = (civil(local).date(), length as u32);
-        let first = NaiveDate::from_ymd_opt(date.year(), date.month0() / length * length + 1, 1);
-        // Flink looks only at the date here, and so rounds down.
-        if upwards && first == Some(date) && local % DAY != 0 {
-            return Err(Fault::Unsure("CEIL to a month or more, on its first day"));
+    let floor = start_of(unit, local)?;
+    if !upwards || floor == local {
+        return a.time_result(Some(floor - offset));
+    }
+
+    // Flink looks only at the date here, and so rounds down.
+    if matches!(unit, Period::Months(_)) && local - floor < DAY {
+        return Err(Fault::Unsure("CEIL to a month or more, on its first day"));
+    }
+    a.time_result(unit.after(floor).map(|ceiling| ceiling - offset))
+}
+
+/// Of the `unit` that holds `time`.
+fn start_of(unit: Period, time: i64) -> Result<i64, Fault> {
+    match unit {
+        Period::Months(months) => {
+            check_splits(time, DAY)?;
+            let date = civil(time).date();
+            let month = date.month0() / months as u32 * months as u32 + 1;
+
+            let first = NaiveDate::from_ymd_opt(date.year(), month, 1).unwrap_or_default();
+            Ok(time::from_civil(first.into()))
         }
-        time::from_civil(first.unwrap_or_default().into())
-    } else {
-        // 1970 began on a Thursday, and weeks begin on Sunday.
-        let shift = if length > DAY { 4 * DAY } else { 0 };
-        floor_to(local + shift, length) - shift
-    };
-    let rounded = if upwards && floor < local {
-        add(floor, length, in_months)
-    } else {
-        Some(floor)
-    };
-    a.time_result(rounded.map(|local| local - offset))
+        Period::Micros(length) => {
+            // 1970 began on a Thursday, and weeks begin on Sunday.
+            let shift = if length > DAY { 4 * DAY } else { 0 };
+            Ok(floor_to(time + shift, length) - shift)
+        }
+    }
 }
 
 fn difference(a: &Arguments) -> Evaluated {
-    let (length, in_months) = unit_length(a.text(0)).ok_or(UNIT)?;
-    let (from, to) = (time::truncate(a.int(1), 3), time::truncate(a.int(2), 3));
-    if !in_months {
-        return a.exact_result(Some(((to - from) / length).into()));
+    let from = time::truncate(a.int(1), 3);
+    let to = time::truncate(a.int(2), 3);
+
+    match Period::of_unit(a.text(0))? {
+        Period::Micros(length) => a.exact_result(Some(((to - from) / length).into())),
+        Period::Months(length) => int(months_between(from, to) / length),
     }
-    // Flink counts whole months between the dates, and only then looks at the time of day.
+}
+
+/// Flink counts whole months between the dates, and only then looks at the time of day.
+fn months_between(from: i64, to: i64) -> i64 {
+    let month_number = |time| i64::from(civil(time).year()) * 12 + i64::from(civil(time).month0());
     let (first, last) = (floor_to(from, DAY), floor_to(to, DAY));
     let (early, late) = (first.min(last), first.max(last));
-    let month = |time| i64::from(civil(time).year()) * 12 + i64::from(civil(time).month0());
-    let months = month(late) - month(early);
-    let months =
-        (months - i64::from(add(early, months, true) > Some(late))) * (last - first).signum();
-    let falls_short = add(first, months, true) == Some(last) && to - last < from - first;
-    int((months - i64::from(falls_short)) / length)
+
+    let mut months = month_number(late) - month_number(early);
+    if Period::Months(months).after(early) > Some(late) {
+        months -= 1;
+    }
+    months *= (last - first).signum();
+
+    let ends_on_the_day = Period::Months(months).after(first) == Some(last);
+    if ends_on_the_day && to - last < from - first {
+        months -= 1;
+    }
+    months
 }
 
 fn from_epoch(a: &Arguments) -> Evaluated {
@@ -323,14 +278,49 @@ fn from_epoch(a: &Arguments) -> Evaluated {
             ));
         }
     };
-    let millis = match a.type_of(0).is_floating() {
-        true => (a.double(0) * millis_per_unit as f64) as i128,
-        false => a.exact(0).digits.saturating_mul(millis_per_unit) / a.exact(0).unit(),
+
+    let millis = if a.type_of(0).is_floating() {
+        (a.double(0) * millis_per_unit as f64) as i128
+    } else {
+        a.exact(0).digits.saturating_mul(millis_per_unit) / a.exact(0).unit()
     };
-    let micros = i64::try_from(millis.saturating_mul(1000)).ok();
-    Ok(micros
-        .filter(|micros| CALENDAR.contains(micros))
-        .map_or(Value::Null, Value::Int))
+    match i64::try_from(millis.saturating_mul(1000)) {
+        Ok(micros) if CALENDAR.contains(&micros) => Ok(Value::Int(micros)),
+        _ => Ok(Value::Null),
+    }
+}
+
+fn to_unix_time(a: &Arguments) -> Evaluated {
+    let written = a.text(0);
+    let has_fraction = a.values.len() == 1 && written.len() > DEFAULT_FORMAT.len();
+
+    let local = match parse(written, Some(a.text_or(1, DEFAULT_FORMAT))) {
+        Ok(Some(local)) => local,
+        Ok(None) => return int(i64::MIN),
+        // The default format stops reading before a fraction of a second.
+        Err(fault) if has_fraction => wall_clock(written).map_err(|_| fault)?,
+        Err(fault) => return Err(fault),
+    };
+    int(legacy_instant(a.zone, local).div_euclid(SECOND))
+}
+
+fn from_unix_time(a: &Arguments) -> Evaluated {
+    let instant = a.time_result(a.int(0).checked_mul(SECOND))?;
+    let local = a.zone.local(instant.as_int().unwrap_or_default());
+    text(format(local, a.text_or(1, DEFAULT_FORMAT))?)
+}
+
+fn convert_zone(a: &Arguments) -> Evaluated {
+    let zone = |index| Zone::parse(a.text(index)).ok_or(Fault::Unsure("this time zone"));
+    let (from, to) = (zone(1)?, zone(2)?);
+
+    match parse(a.text(0), Some(DEFAULT_FORMAT))? {
+        Some(local) => text(format(
+            to.local(legacy_instant(from, local)),
+            DEFAULT_FORMAT,
+        )?),
+        None => Ok(Value::Null),
+    }
 }
 
 /// Java's older calendar takes the later instant of a repeated time.
@@ -338,85 +328,48 @@ fn legacy_instant(zone: Zone, local: i64) -> i64 {
     zone.instant(local).max(zone.last_instant(local))
 }
 
-/// A Java pattern in chrono's notation.
-fn translate(pattern: &str) -> Result<String, Fault> {
-    let mut translated = String::new();
-    for (index, part) in pattern.split('\'').enumerate() {
-        if index % 2 == 1 {
-            translated += &if part.is_empty() {
-                "'".into()
-            } else {
-                part.replace('%', "%%")
-            };
-            continue;
-        }
-        for (count, letter) in part.chars().dedup_with_count() {
-            translated += match (letter, count) {
-                ('y', 4) => "%Y",
-                ('y', 2) => "%y",
-                ('M', 1) => "%-m",
-                ('M', 2) => "%m",
-                ('M', 3) => "%b",
-                ('M', 4) => "%B",
-                ('d', 1) => "%-d",
-                ('d', 2) => "%d",
-                ('D', 1) => "%-j",
-                ('H', 1) => "%-H",
-                ('H', 2) => "%H",
-                ('h', 1) => "%-I",
-                ('h', 2) => "%I",
-                ('a', 1) => "%p",
-                ('m', 1) => "%-M",
-                ('m', 2) => "%M",
-                ('s', 1) => "%-S",
-                ('s', 2) => "%S",
-                ('S', 3) => "%3f",
-                ('E', 1..=3) => "%a",
-                ('E', 4) => "%A",
-                _ if letter.is_ascii_alphabetic() || "[]{}#%".contains(letter) => {
-                    return Err(Fault::Unsure("this date format"));
-                }
-                _ => {
-                    translated.extend(std::iter::repeat_n(letter, count));
-                    continue;
-                }
-            };
-        }
-    }
-    Ok(translated)
-}
+#[cfg(test)]
+mod tests {
+    use common::finding::Code;
 
-fn format(micros: i64, pattern: &str) -> Result<String, Fault> {
-    Ok(civil(micros).format(&translate(pattern)?).to_string())
-}
+    use crate::testing::{assert_refused, assert_values};
 
-/// None for text that is clearly no time. Java's parsers differ on what is nearly one.
-fn parse(text: &str, pattern: Option<&str>) -> Result<Option<i64>, Fault> {
-    if !text.contains(|character: char| character.is_ascii_digit()) {
-        return Ok(None);
+    #[test]
+    fn a_month_later_is_at_most_its_last_day() {
+        assert_values(&[
+            ("DATE '2024-01-31' + INTERVAL '1' MONTH", "2024-02-29"),
+            ("TIMESTAMPADD(YEAR, -1, DATE '2024-02-29')", "2023-02-28"),
+        ]);
     }
-    let Some(pattern) = pattern else {
-        return wall_clock(text).map(Some).map_err(|_| SPELLING);
-    };
-    let translated = translate(pattern)?;
-    let mut parsed = Parsed::new();
-    chrono::format::parse(&mut parsed, text, StrftimeItems::new(&translated))
-        .map_err(|_| SPELLING)?;
-    if parsed.hour_mod_12().is_none() {
-        parsed.set_hour(0).map_err(|_| SPELLING)?;
+
+    #[test]
+    fn a_difference_counts_whole_units() {
+        assert_values(&[
+            (
+                "TIMESTAMPDIFF(MONTH, DATE '2026-01-15', DATE '2026-03-14')",
+                "1",
+            ),
+            (
+                "TIMESTAMPDIFF(DAY, DATE '2026-01-15', DATE '2026-01-01')",
+                "-14",
+            ),
+        ]);
     }
-    if parsed.minute().is_none() {
-        parsed.set_minute(0).map_err(|_| SPELLING)?;
+
+    #[test]
+    fn weeks_begin_on_sunday_and_quarters_in_january() {
+        assert_values(&[
+            ("FLOOR(DATE '2026-03-04' TO WEEK)", "2026-03-01"),
+            ("CEIL(DATE '2026-02-10' TO QUARTER)", "2026-04-01"),
+        ]);
     }
-    let micros = time::from_civil(
-        parsed
-            .to_naive_datetime_with_offset(0)
-            .map_err(|_| SPELLING)?,
-    );
-    let is_exact = !translated.contains("%y") && format(micros, pattern)? == text;
-    if is_exact {
-        Ok(Some(micros))
-    } else {
-        Err(SPELLING)
+
+    #[test]
+    fn what_flink_rounds_the_wrong_way_is_not_judged() {
+        assert_refused(
+            "SELECT HOUR(TIMESTAMP '1969-12-31 23:30:00')",
+            Code::Unsupported,
+            "the oracle cannot judge a part of a time before 1970",
+        );
     }
 }

@@ -24,8 +24,10 @@ pub(crate) struct LogicalPlan {
 }
 
 /// A column of a plan.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, derive_more::PartialEq)]
 pub(crate) struct Slot {
+    /// Expressions know a column by its place, so its name is no part of what a plan means.
+    #[partial_eq(skip)]
     pub name: String,
     pub data_type: DataType,
     /// Why the oracle has no values for it, which matters only if the query uses it.
@@ -116,9 +118,11 @@ impl LogicalPlan {
         self.above(LogicalNode::Filter(condition), self.slots.clone())
     }
 
-    pub fn expand(self: &Arc<Self>, projections: Vec<Vec<Expr>>) -> Arc<Self> {
-        let slot = |expr: &Expr| self.slot_for(expr.span.text().to_owned(), expr);
-        let slots = projections[0].iter().map(slot).collect();
+    pub fn expand(self: &Arc<Self>, projections: Vec<Vec<Expr>>, names: Vec<String>) -> Arc<Self> {
+        let named = names.into_iter().zip(&projections[0]);
+        let slots = named
+            .map(|(name, expr)| self.slot_for(name, expr))
+            .collect();
         self.above(LogicalNode::Expand(projections), slots)
     }
 
@@ -137,16 +141,15 @@ impl LogicalPlan {
     }
 
     pub fn aggregate(self: &Arc<Self>, aggregate: Aggregate) -> Arc<Self> {
+        let names = self.names();
+        let describe = |expr: &Expr| expr.describe(&names);
+
         let mut slots = Vec::new();
         for key in &aggregate.keys {
-            let name = match key.as_column() {
-                Some(index) => &self.slots[index].name,
-                None => key.span.text(),
-            };
-            slots.push(Slot::new(name, &key.data_type));
+            slots.push(Slot::new(describe(key), &key.data_type));
         }
         for call in &aggregate.calls {
-            slots.push(Slot::new(call.span.text(), &call.data_type));
+            slots.push(Slot::new(call.describe(describe), &call.data_type));
         }
         self.above(LogicalNode::Aggregate(aggregate), slots)
     }

@@ -173,3 +173,34 @@ fn is_product(join: &Join) -> bool {
         .is_some_and(|residual| residual.contains(&is_time));
     join.keys.is_empty() && !reads_time
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::TableRows;
+    use crate::testing::{logical_plan, rows_of, table};
+
+    const SQL: &str = "SELECT a.v, b.v, c.v FROM a, b, c WHERE a.k = c.k AND b.k = c.v";
+
+    #[test]
+    fn no_product_is_left_where_equalities_tie_the_tables() {
+        let plan = logical_plan(SQL);
+
+        let joins: Vec<_> = plan
+            .lines()
+            .map(str::trim)
+            .filter(|line| line.starts_with("Join"))
+            .collect();
+        assert_eq!(
+            joins,
+            ["Join Inner on [l.v = r.k]", "Join Inner on [l.k = r.k]"]
+        );
+    }
+
+    #[test]
+    fn the_columns_keep_their_places() {
+        let tables = [("a", [1, 10, 0]), ("b", [30, 20, 0]), ("c", [1, 30, 0])]
+            .map(|(name, row)| (name, TableRows::inserts(table(&[row, [7, 8, 0]]))));
+
+        assert_eq!(rows_of(SQL, &tables).unwrap(), ["10|20|30"]);
+    }
+}

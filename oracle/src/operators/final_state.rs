@@ -72,3 +72,48 @@ fn never_added(batch: &Batch, row: usize, run: &Run) -> Finding {
     run.files
         .blame(finding, Origin::first(&batch.origins.get(row)))
 }
+
+#[cfg(test)]
+mod tests {
+    use common::tableau::Op;
+
+    use crate::TableRows;
+    use crate::testing::{rows_of, table};
+
+    #[test]
+    fn an_aggregate_sees_the_rows_that_a_changelog_leaves() {
+        let (kinds, rows): (Vec<_>, Vec<_>) = [
+            (Op::Insert, [1, 10, 0]),
+            (Op::Insert, [1, 10, 0]),
+            (Op::Insert, [2, 50, 0]),
+            (Op::UpdateBefore, [1, 10, 0]),
+            (Op::UpdateAfter, [1, 7, 0]),
+            (Op::Delete, [2, 50, 0]),
+        ]
+        .into_iter()
+        .unzip();
+        let tables = [("changes", TableRows::changes(table(&rows), &kinds))];
+
+        let sums = rows_of(
+            "SELECT k, SUM(v) FROM changes WHERE v > 0 GROUP BY k",
+            &tables,
+        );
+
+        assert_eq!(sums.unwrap(), ["1|17"]);
+    }
+
+    #[test]
+    fn taking_back_a_row_that_is_not_there_is_not_judged() {
+        let tables = [(
+            "changes",
+            TableRows::changes(table(&[[1, 10, 0]]), &[Op::Delete]),
+        )];
+
+        assert_eq!(
+            rows_of("SELECT k FROM changes", &tables)
+                .unwrap_err()
+                .message,
+            "the oracle cannot judge a change to a row that the table does not hold (changes:1)"
+        );
+    }
+}

@@ -28,3 +28,24 @@ impl Operator for InTime {
             .blame(finding, Origin::first(&batch.origins.get(row))))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::TableRows;
+    use crate::testing::{rows_of, table};
+
+    #[test]
+    fn a_late_row_in_an_interval_join_is_named_and_not_judged() {
+        let sql = "SELECT a.v FROM a JOIN b
+                   ON a.k = b.k AND a.ts BETWEEN b.ts AND b.ts + INTERVAL '5' SECOND";
+        let tables = [
+            ("a", TableRows::inserts(table(&[[1, 1, 20], [1, 2, 10]]))),
+            ("b", TableRows::inserts(table(&[[1, 1, 10]]))),
+        ];
+
+        assert_eq!(
+            rows_of(sql, &tables).unwrap_err().message,
+            "the oracle cannot judge an interval join with a row behind the watermark (a:2)"
+        );
+    }
+}

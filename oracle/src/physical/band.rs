@@ -114,3 +114,35 @@ impl ShiftedTime {
         Some(Self { column, shift })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::bound;
+
+    /// How the plan describes the band of a join on `condition`.
+    fn band(condition: &str) -> Option<String> {
+        let plan = bound(&format!("SELECT a.v FROM a JOIN b ON {condition}")).physical_plan();
+        let (_, rest) = plan.split_once(" within ")?;
+        Some(rest.split(['{', '\n']).next()?.trim().to_owned())
+    }
+
+    #[test]
+    fn a_band_is_the_tightest_that_the_comparisons_give() {
+        for (condition, expected) in [
+            ("a.ts = b.ts", "0 ms to 0 ms"),
+            ("a.ts < b.ts - INTERVAL '2' SECOND", "2 s to any"),
+            (
+                "b.ts <= a.ts + INTERVAL '9' SECOND AND a.ts >= b.ts - INTERVAL '4' SECOND",
+                "any to 4 s",
+            ),
+        ] {
+            assert_eq!(band(condition).as_deref(), Some(expected), "{condition}");
+        }
+    }
+
+    #[test]
+    fn what_has_no_fixed_length_or_need_not_hold_gives_no_band() {
+        assert_eq!(band("a.ts < b.ts + INTERVAL '1' MONTH"), None);
+        assert_eq!(band("a.ts < b.ts OR a.k = b.k"), None);
+    }
+}

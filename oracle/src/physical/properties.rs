@@ -332,8 +332,10 @@ impl Properties {
     }
 
     fn has_sessions(&self) -> bool {
-        let is_session_end = |role: &Role| matches!(role, Role::WindowEnd(window) if window.kind == WindowKind::Session);
-        self.roles.iter().any(is_session_end)
+        self.roles.iter().any(|role| match role {
+            Role::WindowEnd(window) => window.kind == WindowKind::Session,
+            _ => false,
+        })
     }
 
     /// The window whose bounds are both among `keys`, which makes their operator a windowed one.

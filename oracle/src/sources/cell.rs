@@ -11,19 +11,17 @@ pub(super) fn read(text: &str, data_type: &DataType, separator: char) -> Result<
         Err(Unreadable::Nanoseconds) => Err(Fault::Unsure("times with nanoseconds")),
         _ => Ok(read.ok().map(Value::Int)),
     };
+
     let value = match data_type {
         DataType::Char(_) | DataType::Varchar(_) => Some(Value::text(text)),
         DataType::Boolean => Some(Value::boolean(trimmed.eq_ignore_ascii_case("true"))),
         DataType::Float | DataType::Double => {
-            values::parse_double(trimmed, *data_type == DataType::Float).map(Value::Double)
+            values::parse_floating(trimmed, data_type).map(Value::Double)
         }
         DataType::Decimal(_, scale) => values::parse_decimal(trimmed, *scale)
-            .map(|read| decimal::fit(read.0, data_type).unwrap_or_default()),
-        DataType::Date => match values::parse_date(text, false) {
-            None if text.split('-').count() == 3
-                && text.len() <= 10
-                && text.find('-') == Some(4) =>
-            {
+            .map(|read| decimal::fit(read.digits, data_type).unwrap_or_default()),
+        DataType::Date => match values::parse_date(text) {
+            None if is_nearly_a_date(text) => {
                 return Err(Fault::Unsure("a date in an unusual spelling"));
             }
             date => date.map(Value::Int),
@@ -46,6 +44,11 @@ pub(super) fn read(text: &str, data_type: &DataType, separator: char) -> Result<
     value.ok_or_else(|| mismatch(text, data_type))
 }
 
+/// As `2026-3-1` is, which Java may well read.
+fn is_nearly_a_date(text: &str) -> bool {
+    text.len() <= 10 && text.find('-') == Some(4) && text.split('-').count() == 3
+}
+
 pub(super) fn mismatch(text: &str, data_type: &DataType) -> Fault {
     let shown: String = text.chars().take(60).collect();
     Fault::Fails(format!("{shown:?} is not {data_type}"))
@@ -56,6 +59,7 @@ pub(super) fn explain(fault: Fault, text: &str, field: &Field) -> (Fault, Option
     let Fault::Fails(problem) = fault else {
         return (fault, None);
     };
+
     let help = match &field.data_type {
         _ if text.trim().eq_ignore_ascii_case(&field.name) => {
             "Flink reads no header: delete this line"
@@ -65,8 +69,7 @@ pub(super) fn explain(fault: Fault, text: &str, field: &Field) -> (Fault, Option
         DataType::TimestampLtz(_) => "write it in UTC, as 2026-03-01 09:30:00.000Z",
         _ => "correct the value",
     };
-    (
-        Fault::Fails(format!("{problem}, in the column `{}`", field.name)),
-        Some(help.to_owned()),
-    )
+
+    let problem = format!("{problem}, in the column `{}`", field.name);
+    (Fault::Fails(problem), Some(help.to_owned()))
 }

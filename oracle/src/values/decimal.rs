@@ -64,6 +64,11 @@ impl Exact {
         quickly().or_else(|| rescale(self.widened(own) + other.widened(own), own, scale))
     }
 
+    pub fn minus(self, other: Self, scale: u8) -> Option<i128> {
+        let digits = -other.digits;
+        self.plus(Self { digits, ..other }, scale)
+    }
+
     pub fn times(self, other: Self, scale: u8) -> Option<i128> {
         let own = self.scale + other.scale;
         match self.digits.checked_mul(other.digits) {

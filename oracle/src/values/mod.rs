@@ -18,7 +18,7 @@ pub(crate) use column::{Builder, Column};
 pub use origin::SourceLine;
 pub(crate) use origin::{Files, Lineage, NamedRows, Origin};
 pub(crate) use parse::{
-    LastDay, Unreadable, parse_date, parse_decimal, parse_double, parse_time, parse_timestamp,
+    LastDay, Unreadable, parse_date, parse_decimal, parse_floating, parse_time, parse_timestamp,
     plain_timestamp,
 };
 pub use problem::cannot_judge;

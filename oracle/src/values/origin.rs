@@ -45,24 +45,31 @@ impl fmt::Display for SourceLine {
 
 /// The files that one evaluation reads.
 #[derive(Debug, Default)]
-pub(crate) struct Files(Vec<(PathBuf, Option<Arc<CleanFile>>)>);
+pub(crate) struct Files(Vec<KnownFile>);
+
+#[derive(Debug)]
+struct KnownFile {
+    path: PathBuf,
+    /// If the file is the clean copy of a fixture.
+    fixture: Option<Arc<CleanFile>>,
+}
 
 impl Files {
     pub fn number(&mut self, path: PathBuf, fixture: Option<Arc<CleanFile>>) -> usize {
-        self.0
-            .iter()
-            .position(|known| known.0 == path)
-            .unwrap_or_else(|| {
-                self.0.push((path, fixture));
-                self.0.len() - 1
-            })
+        if let Some(number) = self.0.iter().position(|known| known.path == path) {
+            return number;
+        }
+        self.0.push(KnownFile { path, fixture });
+        self.0.len() - 1
     }
 
     fn place(&self, origin: Origin) -> (&PathBuf, u64) {
         let line = (origin.0 & ((1 << LINE_BITS) - 1)) as u64;
-        match &self.0[(origin.0 >> LINE_BITS) as usize] {
-            (_, Some(clean)) => (&clean.fixture.data, clean.original_line(line)),
-            (path, None) => (path, line),
+        let file = &self.0[(origin.0 >> LINE_BITS) as usize];
+
+        match &file.fixture {
+            Some(clean) => (&clean.fixture.data, clean.original_line(line)),
+            None => (&file.path, line),
         }
     }
 
@@ -148,10 +155,9 @@ impl Lineage {
             }
             Value::List(lineage) => {
                 self.count += lineage[0].as_int().unwrap_or_default() as u64;
-                lineage[1..]
-                    .iter()
-                    .filter_map(Origin::first)
-                    .for_each(|one| self.keep(one));
+                for origin in lineage[1..].iter().filter_map(Origin::first) {
+                    self.keep(origin);
+                }
             }
             _ => {}
         }
@@ -159,24 +165,60 @@ impl Lineage {
 
     pub fn merge(&mut self, other: &Self) {
         self.count += other.count;
-        other.first.iter().for_each(|origin| self.keep(*origin));
+        for origin in &other.first {
+            self.keep(*origin);
+        }
     }
 
     fn keep(&mut self, origin: Origin) {
         if self.first.len() < Self::KEPT || self.first.last() > Some(&origin) {
-            self.first
-                .insert(self.first.partition_point(|kept| *kept < origin), origin);
+            let place = self.first.partition_point(|kept| *kept < origin);
+            self.first.insert(place, origin);
             self.first.truncate(Self::KEPT);
         }
     }
 
+    /// A list of the count and then the lines.
     pub fn to_value(&self) -> Value {
         let origins = self.first.iter().map(|origin| origin.0);
-        Value::List(
-            std::iter::once(self.count as i64)
-                .chain(origins)
-                .map(Value::Int)
-                .collect(),
-        )
+        let numbers = std::iter::once(self.count as i64).chain(origins);
+        Value::List(numbers.map(Value::Int).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn named_rows_show_the_first_lines_of_each_file_and_count_the_rest() {
+        let mut files = Files::default();
+        let orders = files.number("orders.csv".into(), None);
+        let rates = files.number("rates.csv".into(), None);
+
+        let mut rows = NamedRows::default();
+        rows.add(Some(Origin::new(rates, 7)));
+        for line in 1..=11 {
+            rows.add(Some(Origin::new(orders, line)));
+        }
+
+        assert_eq!(
+            rows.describe(&files),
+            "orders.csv lines 1, 2, 3, 4, 5, 6, 7, 8, 9; rates.csv line 7 and 2 more"
+        );
+    }
+
+    #[test]
+    fn a_lineage_counts_all_its_lines_and_keeps_the_first() {
+        let mut inner = Lineage::default();
+        for line in (1..=150).rev() {
+            inner.add(&Value::Int(line));
+        }
+
+        let mut outer = Lineage::default();
+        outer.add(&inner.to_value());
+
+        assert_eq!(outer.count, 150);
+        assert_eq!(outer.first, (1..=100).map(Origin).collect_vec());
     }
 }

@@ -28,34 +28,25 @@ impl Value {
             }
             (Self::Double(value) | Self::Near(Near { value, .. }), _) => floating(*value),
             (Self::List(values), DataType::Row(fields)) => {
-                let fields = values.iter().zip(fields);
-                format!(
-                    "({})",
-                    fields
-                        .map(|(v, f)| v.to_text(&f.data_type, zone))
-                        .join(", ")
-                )
+                let pairs = values.iter().zip(fields);
+                let mut texts = pairs.map(|(value, field)| value.to_text(&field.data_type, zone));
+                format!("({})", texts.join(", "))
             }
             (Self::List(values), _) => {
-                let element = if let DataType::Array(element) = data_type {
-                    element
-                } else {
-                    data_type
+                let element = match data_type {
+                    DataType::Array(element) => element,
+                    other => other,
                 };
-                format!(
-                    "[{}]",
-                    values
-                        .iter()
-                        .map(|value| value.to_text(element, zone))
-                        .join(", ")
-                )
+                let mut texts = values.iter().map(|value| value.to_text(element, zone));
+                format!("[{}]", texts.join(", "))
             }
+
             (Self::Int(digits), DataType::Decimal(_, scale)) => decimal((*digits).into(), *scale),
             (Self::Wide(digits), DataType::Decimal(_, scale)) => decimal(*digits, *scale),
             (Self::Wide(digits), _) => digits.to_string(),
-            (Self::Int(value), DataType::Boolean) => {
-                (if *value == 0 { "FALSE" } else { "TRUE" }).into()
-            }
+            (Self::Int(0), DataType::Boolean) => "FALSE".to_owned(),
+            (Self::Int(_), DataType::Boolean) => "TRUE".to_owned(),
+
             (Self::Int(micros), DataType::Date) => time::civil(*micros).date().to_string(),
             (Self::Int(micros), DataType::Time(precision)) => time_of_day(*micros, *precision),
             (Self::Int(micros), DataType::Timestamp(precision)) => timestamp(*micros, *precision),
@@ -85,9 +76,11 @@ fn floating<F: LowerExp + ToString + Copy + Into<f64>>(value: F) -> String {
             format!("{text}.0")
         }
     };
+
     if !size.is_finite() {
         return value.to_string().replace("inf", "Infinity");
     }
+
     let scientific = format!("{value:e}");
     match scientific.split_once('e') {
         Some((digits, exponent)) if size != 0.0 && !(1e-3..1e7).contains(&size) => {
@@ -113,4 +106,36 @@ fn time_of_day(micros: i64, precision: u8) -> String {
         text.pop();
     }
     text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_double_is_plain_from_a_thousandth_to_ten_million() {
+        for (value, text) in [
+            (0.0, "0.0"),
+            (0.001, "0.001"),
+            (0.0009, "9.0E-4"),
+            (9_999_999.0, "9999999.0"),
+            (-1e7, "-1.0E7"),
+            (f64::NEG_INFINITY, "-Infinity"),
+        ] {
+            assert_eq!(floating(value), text);
+        }
+    }
+
+    #[test]
+    fn a_decimal_keeps_all_its_places() {
+        assert_eq!(decimal(-5, 3), "-0.005");
+        assert_eq!(decimal(1200, 2), "12.00");
+    }
+
+    #[test]
+    fn a_time_drops_its_last_zeros_and_a_timestamp_does_not() {
+        assert_eq!(time_of_day(1_500_000, 3), "00:00:01.5");
+        assert_eq!(timestamp(1_500_000, 3), "1970-01-01 00:00:01.500");
+        assert_eq!(timestamp(-1000, 3), "1969-12-31 23:59:59.999");
+    }
 }

@@ -2,7 +2,7 @@
 
 use sql::DataType::{self, *};
 
-const MAX_PRECISION: u8 = 38;
+pub(crate) const MAX_PRECISION: u8 = 38;
 
 /// The precision and scale that hold every value of an exact number type.
 pub(crate) fn digits(data_type: &DataType) -> Option<(u8, u8)> {
@@ -25,12 +25,9 @@ pub(crate) fn fitted_decimal(precision: u8, scale: u8) -> DataType {
     if precision <= MAX_PRECISION {
         return Decimal(precision, scale);
     }
-    Decimal(
-        MAX_PRECISION,
-        MAX_PRECISION
-            .saturating_sub(precision - scale)
-            .max(scale.min(6)),
-    )
+
+    let left_for_decimals = MAX_PRECISION.saturating_sub(precision - scale);
+    Decimal(MAX_PRECISION, left_for_decimals.max(scale.min(6)))
 }
 
 /// Keeps the low bits, as Java does.
@@ -87,5 +84,36 @@ pub(crate) fn is_modelled(data_type: &DataType) -> bool {
         Array(element) => is_modelled(element),
         Map(..) | Other(_) => false,
         _ => true,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_common_type_holds_both_where_it_can() {
+        for (a, b, expected) in [
+            (Int, BigInt, Some(BigInt)),
+            (Int, Decimal(5, 2), Some(Decimal(12, 2))),
+            (Decimal(38, 0), Decimal(5, 2), Some(Decimal(38, 0))),
+            (Float, BigInt, Some(Float)),
+            (Float, Decimal(5, 2), Some(Double)),
+            (Char(2), Varchar(1), Some(Varchar(2))),
+            (Null, Date, Some(Date)),
+            (Timestamp(3), TimestampLtz(3), None),
+            (Int, Boolean, None),
+        ] {
+            assert_eq!(common(&a, &b), expected, "{a} and {b}");
+            assert_eq!(common(&b, &a), expected, "{b} and {a}");
+        }
+    }
+
+    #[test]
+    fn past_38_digits_at_least_six_decimals_stay() {
+        assert_eq!(fitted_decimal(38, 20), Decimal(38, 20));
+        assert_eq!(fitted_decimal(40, 20), Decimal(38, 18));
+        assert_eq!(fitted_decimal(60, 20), Decimal(38, 6));
+        assert_eq!(fitted_decimal(60, 2), Decimal(38, 2));
     }
 }

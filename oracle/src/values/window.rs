@@ -90,27 +90,24 @@ impl Window {
     /// There are none if `first` is past `last`, as between the windows of a HOP with gaps.
     pub(crate) fn ends(&self, local: i64) -> (Ends, std::ops::Range<i64>) {
         let aligned = |time: i64, unit: i64| floor_to(time - self.offset, unit) + self.offset;
-        let start = aligned(local, self.slice);
+
         if self.kind == WindowKind::Cumulate {
             let cycle = aligned(local, self.size);
             let start = cycle + floor_to(local - cycle, self.slice);
-            return (
-                Ends {
-                    first: start + self.slice,
-                    last: cycle + self.size,
-                },
-                start..start + self.slice,
-            );
+            let ends = Ends {
+                first: start + self.slice,
+                last: cycle + self.size,
+            };
+            return (ends, start..start + self.slice);
         }
-        let first = aligned(local - self.size, self.slice) + self.slice + self.size;
-        let alike = start.max(first - self.slice)..first.min(start + self.slice);
-        (
-            Ends {
-                first,
-                last: start + self.size,
-            },
-            alike,
-        )
+
+        let start = aligned(local, self.slice);
+        let ends = Ends {
+            first: aligned(local - self.size, self.slice) + self.slice + self.size,
+            last: start + self.size,
+        };
+        let alike = start.max(ends.first - self.slice)..ends.first.min(start + self.slice);
+        (ends, alike)
     }
 
     pub(crate) fn each_end(&self, ends: Ends) -> impl Iterator<Item = i64> + use<> {

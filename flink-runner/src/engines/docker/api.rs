@@ -6,10 +6,9 @@ use std::io::{self, Seek};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use bollard::Docker;
 use bollard::container::LogOutput;
 use bollard::exec::{CreateExecOptions, StartExecResults};
-use bollard::query_parameters as query;
+use bollard::{Docker, query_parameters as query};
 use futures_util::{Stream, StreamExt, TryStreamExt};
 use tokio::io::{AsyncBufRead, AsyncReadExt};
 use tokio_util::io::{ReaderStream, StreamReader};

@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use bollard::Docker;
-use bollard::query_parameters as query;
+use bollard::{Docker, query_parameters as query};
 use futures_util::future::join_all;
 
 use crate::error::{Cannot, Result};

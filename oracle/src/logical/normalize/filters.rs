@@ -161,3 +161,88 @@ fn through(conditions: &[Expr], columns: &[Expr]) -> Vec<Expr> {
         .map(|condition| condition.through(columns));
     moved.flat_map(Expr::conjuncts).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use crate::testing::logical_plan;
+
+    #[test]
+    fn a_where_above_an_inner_join_becomes_filters_and_keys() {
+        let plan = logical_plan("SELECT a.v FROM a, b WHERE a.k = b.k AND b.v > 1 AND a.v < b.v");
+
+        expect![[r#"
+            Project [v]
+              Join Inner on [l.k = r.k] where (l.v < r.v)
+                Project [k, v, ts]
+                  Scan a
+                Project [k, v, ts]
+                  Filter (v > 1)
+                    Scan b
+        "#]]
+        .assert_eq(&plan);
+    }
+
+    #[test]
+    fn a_where_on_a_padded_side_stays_above_the_join() {
+        let plan =
+            logical_plan("SELECT a.v FROM a LEFT JOIN b USING (k) WHERE a.v > 1 AND b.v IS NULL");
+
+        expect![[r#"
+            Project [v]
+              Filter IS-NULL(v)
+                Join Left on [l.k = r.k]
+                  Project [k, v, ts]
+                    Filter (v > 1)
+                      Scan a
+                  Project [k, v, ts]
+                    Scan b
+        "#]]
+        .assert_eq(&plan);
+    }
+
+    #[test]
+    fn an_on_for_a_side_that_is_kept_stays_in_the_join() {
+        let plan = logical_plan("SELECT a.v FROM a LEFT JOIN b ON a.v > 1 AND b.v > 2");
+
+        expect![[r#"
+            Project [v]
+              Join Left on [] where (l.v > 1)
+                Project [k, v, ts]
+                  Scan a
+                Project [k, v, ts]
+                  Filter (v > 2)
+                    Scan b
+        "#]]
+        .assert_eq(&plan);
+    }
+
+    #[test]
+    fn an_equality_in_each_branch_of_an_or_is_a_key() {
+        let plan = logical_plan(
+            "SELECT a.v FROM a, b WHERE (a.k = b.k AND a.v = 1) OR (a.k = b.k AND b.v = 2)",
+        );
+
+        expect![[r#"
+            Project [v]
+              Join Inner on [l.k = r.k] where (((l.k = r.k) AND (l.v = 1)) OR ((l.k = r.k) AND (r.v = 2)))
+                Project [k, v, ts]
+                  Scan a
+                Project [k, v, ts]
+                  Scan b
+        "#]].assert_eq(&plan);
+    }
+
+    #[test]
+    fn a_condition_on_the_place_becomes_the_limit() {
+        let plan = logical_plan("SELECT v FROM a QUALIFY ROW_NUMBER() OVER (ORDER BY v) < 4");
+
+        expect![[r#"
+            Project [v]
+              Rank first 3 by [v ASC] for each []
+                Scan a
+        "#]]
+        .assert_eq(&plan);
+    }
+}

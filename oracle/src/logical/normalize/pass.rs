@@ -28,3 +28,21 @@ pub(crate) fn normalize(plan: &Arc<LogicalPlan>) -> Arc<LogicalPlan> {
         | LogicalNode::Union) => normal(node, inputs, slots),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::bound;
+
+    #[test]
+    fn the_same_query_in_other_words_has_the_same_plan() {
+        let plain = bound("SELECT k, SUM(v + 1) AS s FROM a WHERE k > 0 GROUP BY k");
+        let nested = bound(
+            "WITH more AS (SELECT v + 1 AS w, k FROM a)
+             SELECT k, SUM(w) AS s FROM (SELECT * FROM more WHERE k > 0) GROUP BY k",
+        );
+        let other = bound("SELECT k, SUM(v + 1) AS s FROM a WHERE k > 1 GROUP BY k");
+
+        assert!(plain.is_same(&nested));
+        assert!(!plain.is_same(&other));
+    }
+}

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 use sql::DataType;
 
-use super::CsvOptions;
+use super::options::CsvOptions;
 use crate::values::{Builder, Column, LastDay, Value};
 
 pub(super) enum Sink<'a> {
@@ -39,22 +39,29 @@ impl<'a> Texts<'a> {
     /// `field` is as it stands in `text`, with its quotes.
     #[inline]
     pub fn push_field(&mut self, text: &'a str, field: Range<usize>, options: &CsvOptions) {
-        let word = text.as_bytes()[field.start..]
-            .first_chunk()
-            .filter(|_| field.len() < 16);
-        let short = word.map(|word| {
-            u128::from_le_bytes(*word) & ((1 << (8 * field.len())) - 1)
-                | (field.len() as u128) << 120
-        });
+        let short = as_number(&text.as_bytes()[field.start..], field.len());
         let decode = || {
             self.values.push(decode(&text[field.clone()], options));
             self.values.len() as u32 - 1
         };
+
         self.codes.push(match short {
             Some(key) => *self.short.entry(key).or_insert_with(decode),
             None => *self.long.entry(&text[field.clone()]).or_insert_with(decode),
         });
     }
+}
+
+/// The first `length` bytes and that length, if they fit.
+#[inline]
+fn as_number(bytes: &[u8], length: usize) -> Option<u128> {
+    if length >= 16 {
+        return None;
+    }
+
+    let word = u128::from_le_bytes(*bytes.first_chunk()?);
+    let own_bytes = (1 << (8 * length)) - 1;
+    Some((word & own_bytes) | ((length as u128) << 120))
 }
 
 #[inline(never)]
@@ -82,6 +89,7 @@ impl Sink<'_> {
             .null
             .as_ref()
             .is_some_and(|null| null.bytes().any(|byte| byte.is_ascii_digit()));
+
         match *data_type {
             _ if data_type.is_text() => Self::Text(Texts {
                 codes: Vec::with_capacity(rows),

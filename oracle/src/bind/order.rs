@@ -1,0 +1,167 @@
+//! `ORDER BY`, `LIMIT` and `OFFSET`.
+
+use std::sync::Arc;
+
+use common::source::Span;
+use sql::{DataType, ast};
+
+use super::binder::Binder;
+use super::scope::Scope;
+use crate::functions::{Expr, call};
+use crate::logical::{Direction, LogicalPlan, Rank, SortKey};
+use crate::values::{Result, Value, invalid, unsupported};
+
+/// The body of a query, with the keys of its `ORDER BY`.
+pub(super) struct Unsorted {
+    pub plan: Arc<LogicalPlan>,
+    pub keys: Vec<SortKey>,
+    /// How many of the plan's columns are the result's. The others are there to sort by.
+    pub shown: usize,
+}
+
+/// Which rows `LIMIT`, `FETCH` and `OFFSET` ask for.
+#[derive(Default)]
+struct Page<'a> {
+    limit: Option<&'a ast::Expr>,
+    offset: Option<&'a ast::Expr>,
+}
+
+impl Binder<'_> {
+    pub(super) fn order_keys<'q>(&self, query: &'q ast::Query) -> Result<&'q [ast::OrderByExpr]> {
+        let Some(order_by) = &query.order_by else {
+            return Ok(&[]);
+        };
+        match &order_by.kind {
+            ast::OrderByKind::Expressions(keys) => Ok(keys),
+            _ => Err(unsupported("this order", &self.span(order_by))),
+        }
+    }
+
+    /// For an `ORDER BY` that sees only the result's columns, as after a set operation.
+    pub(super) fn keys_over(
+        &self,
+        plan: Arc<LogicalPlan>,
+        order: &[ast::OrderByExpr],
+    ) -> Result<Unsorted> {
+        let mut keys = Vec::new();
+        for key in order {
+            let span = self.span(&key.expr);
+            let expr = match output_index(&key.expr, &plan.names()) {
+                Some(index) => plan.column(index, &span),
+                None => self.scalar(&key.expr, &Scope::of(&plan, None, &span))?,
+            };
+            keys.push(self.sort_key(key, expr)?);
+        }
+
+        let shown = plan.width();
+        Ok(Unsorted { plan, keys, shown })
+    }
+
+    pub(super) fn sort_key(&self, key: &ast::OrderByExpr, expr: Expr) -> Result<SortKey> {
+        let span = self.span(key);
+        let descending = match key.options.sort {
+            None | Some(ast::OrderBySort::Asc) => false,
+            Some(ast::OrderBySort::Desc) => true,
+            Some(ast::OrderBySort::Using(_)) => return Err(unsupported("this order", &span)),
+        };
+        if matches!(expr.data_type, DataType::Row(_) | DataType::Array(_)) {
+            let what = format!("an order by {}", expr.data_type);
+            return Err(unsupported(what, &span));
+        }
+
+        let direction = Direction {
+            descending,
+            nulls_first: key.options.nulls_first.unwrap_or(!descending),
+        };
+        Ok(SortKey {
+            expr,
+            direction,
+            span,
+        })
+    }
+
+    /// `LIMIT` is a ranking of all rows.
+    pub(super) fn limit(
+        &self,
+        query: &ast::Query,
+        input: Arc<LogicalPlan>,
+        order: Vec<SortKey>,
+        order_span: &Span,
+    ) -> Result<Arc<LogicalPlan>> {
+        let Page { limit, offset } = page_of(query, order_span)?;
+        let Some(first_count) = limit.or(offset) else {
+            if self.is_streaming() && !order.is_empty() {
+                let what = "ORDER BY without LIMIT in streaming mode";
+                return Err(unsupported(what, order_span));
+            }
+            return Ok(input);
+        };
+
+        let skipped = self.row_count(offset)?.unwrap_or(0);
+        let limit = self.row_count(limit)?;
+        let span = self.span(first_count);
+
+        let rank = Rank {
+            partition: Vec::new(),
+            order,
+            limit: limit.map(|limit| limit.saturating_add(skipped).max(0) as u64),
+            limit_span: span.clone(),
+            span: span.clone(),
+        };
+        let ranked = input.rank(rank, "place");
+        if skipped == 0 {
+            return Ok(ranked);
+        }
+
+        let place = ranked.column(input.width(), &span);
+        let is_past_offset = call(">", vec![place, Expr::int(skipped, &span)], &span)?;
+        Ok(ranked.filter(is_past_offset))
+    }
+
+    fn row_count(&self, expr: Option<&ast::Expr>) -> Result<Option<i64>> {
+        let Some(expr) = expr else {
+            return Ok(None);
+        };
+
+        let count = self.constant(expr)?;
+        match count.as_literal() {
+            Some(Value::Int(number)) if count.data_type.is_integer() => Ok(Some(*number)),
+            _ => Err(invalid("this must be a whole number", &count.span)),
+        }
+    }
+}
+
+fn page_of<'q>(query: &'q ast::Query, span: &Span) -> Result<Page<'q>> {
+    let mut page = match &query.limit_clause {
+        None => Page::default(),
+        Some(ast::LimitClause::LimitOffset {
+            limit,
+            offset,
+            limit_by,
+        }) if limit_by.is_empty() => Page {
+            limit: limit.as_ref(),
+            offset: offset.as_ref().map(|offset| &offset.value),
+        },
+        Some(_) => return Err(unsupported("this limit", span)),
+    };
+
+    if let Some(fetch) = &query.fetch {
+        if fetch.with_ties || fetch.percent || fetch.quantity.is_none() {
+            return Err(unsupported("this FETCH", span));
+        }
+        page.limit = fetch.quantity.as_ref();
+    }
+    Ok(page)
+}
+
+/// The selected column that a key names, by its name or its number.
+pub(super) fn output_index(key: &ast::Expr, names: &[String]) -> Option<usize> {
+    match key {
+        ast::Expr::Identifier(name) => names.iter().position(|known| *known == name.value),
+        ast::Expr::Value(_) => {
+            let number: usize = key.to_string().parse().ok()?;
+            (1..=names.len()).contains(&number).then(|| number - 1)
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,104 @@
+//! The list of columns after `SELECT`.
+
+use common::source::Span;
+use hashbrown::HashSet;
+use sql::ast::{self, SelectItem, SelectItemQualifiedWildcardKind};
+use sql::name_parts;
+
+use super::binder::Binder;
+use super::context::Context;
+use super::scope::Scope;
+use crate::functions::Expr;
+use crate::values::{Result, unsupported};
+
+#[derive(Default)]
+pub(super) struct SelectList {
+    pub names: Vec<String>,
+    /// Those past the last name are there only to sort by.
+    pub columns: Vec<Expr>,
+    taken: HashSet<String>,
+}
+
+impl SelectList {
+    /// Flink tells equal names apart by a number: `id`, `id0`, `id1`.
+    fn add(&mut self, wanted: &str, expr: Expr) {
+        let mut name = wanted.to_owned();
+        let mut number = 0;
+        while !self.taken.insert(name.clone()) {
+            name = format!("{wanted}{number}");
+            number += 1;
+        }
+
+        self.names.push(name);
+        self.columns.push(expr);
+    }
+
+    /// `*` or `table.*`.
+    fn add_all(&mut self, scope: &Scope, table: Option<&str>, span: &Span) -> Result<()> {
+        let before = self.columns.len();
+        for entry in scope.all(table).filter(|entry| !entry.is_outer) {
+            self.add(&entry.slot.name, entry.expr.written_at(span));
+        }
+
+        if self.columns.len() == before {
+            return Err(unsupported("this `*`", span));
+        }
+        Ok(())
+    }
+
+    pub fn into_named_columns(mut self) -> Vec<(String, Expr)> {
+        self.names.resize(self.columns.len(), String::new());
+        self.names.into_iter().zip(self.columns).collect()
+    }
+}
+
+impl Binder<'_> {
+    pub(super) fn select_list(&self, items: &[SelectItem], context: Context) -> Result<SelectList> {
+        let mut list = SelectList::default();
+
+        for item in items {
+            match item {
+                SelectItem::ExprWithAlias { expr, alias } => {
+                    list.add(&alias.value, self.expr(expr, context)?);
+                }
+                SelectItem::UnnamedExpr(expr) => {
+                    let numbered = format!("EXPR${}", list.names.len());
+                    let name = own_name(expr).unwrap_or(&numbered);
+                    list.add(name, self.expr(expr, context)?);
+                }
+                SelectItem::Wildcard(_) => list.add_all(context.scope, None, &self.span(item))?,
+                SelectItem::QualifiedWildcard(
+                    SelectItemQualifiedWildcardKind::ObjectName(name),
+                    _,
+                ) => {
+                    let table = name_parts(name).pop();
+                    list.add_all(context.scope, table.as_deref(), &self.span(item))?;
+                }
+                _ => return Err(unsupported("this column", &self.span(item))),
+            }
+        }
+        Ok(list)
+    }
+}
+
+fn own_name(expr: &ast::Expr) -> Option<&str> {
+    match expr {
+        ast::Expr::Identifier(name) => Some(&name.value),
+        ast::Expr::CompoundIdentifier(parts) => Some(&parts.last()?.value),
+        ast::Expr::Nested(inner) => own_name(inner),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::bound;
+
+    #[test]
+    fn columns_are_named_as_flink_names_them() {
+        let query = bound("SELECT a.k, b.k, (a.k), a.v + 1, b.* FROM a, b");
+
+        let names: Vec<_> = query.fields().iter().map(|field| &field.name).collect();
+        assert_eq!(names, ["k", "k0", "k1", "EXPR$3", "k2", "v", "ts"]);
+    }
+}

@@ -1,0 +1,86 @@
+//! `UNION`, `INTERSECT` and `EXCEPT`.
+
+use std::sync::Arc;
+
+use common::source::Span;
+use sql::ast::{SetOperator, SetQuantifier};
+
+use super::binder::Binder;
+use super::columns::{distinct, known_columns};
+use crate::functions::{AggregateCall, Aggregator, Expr, call};
+use crate::logical::{Aggregate, LogicalPlan, Side};
+use crate::values::{Result, invalid, types, unsupported};
+
+type Inputs = [Arc<LogicalPlan>; 2];
+
+impl Binder<'_> {
+    pub(super) fn set_operation(
+        &self,
+        inputs: Inputs,
+        operator: SetOperator,
+        quantifier: SetQuantifier,
+        span: &Span,
+    ) -> Result<Arc<LogicalPlan>> {
+        if inputs[0].width() != inputs[1].width() {
+            let message = format!("the two sides of {operator} differ in their number of columns");
+            return Err(invalid(message, span));
+        }
+        let inputs = with_common_types(inputs, span)?;
+
+        let is_distinct = matches!(quantifier, SetQuantifier::None | SetQuantifier::Distinct);
+        match operator {
+            SetOperator::Union if quantifier == SetQuantifier::All => {
+                Ok(LogicalPlan::union(inputs.into()))
+            }
+            _ if !is_distinct => Err(unsupported(format!("{operator} {quantifier}"), span)),
+            SetOperator::Union => distinct(&LogicalPlan::union(inputs.into()), span),
+            SetOperator::Intersect => left_rows_last_seen_on(Side::Right, inputs, span),
+            _ => left_rows_last_seen_on(Side::Left, inputs, span),
+        }
+    }
+}
+
+/// Both get the names of the left one.
+fn with_common_types(inputs: Inputs, span: &Span) -> Result<Inputs> {
+    let mut sides = inputs.each_ref().map(|input| input.columns(span));
+    for index in 0..inputs[0].width() {
+        let pair = sides.iter_mut().map(|columns| &mut columns[index]);
+        Expr::unify(pair, types::planned, span)?;
+    }
+
+    Ok(Side::BOTH.map(|side| {
+        let names = inputs[Side::Left].names().into_iter();
+        inputs[side].project(names.zip(sides[side].clone()).collect())
+    }))
+}
+
+/// Groups both sides together, with a number on each row for its side. A group's least number says
+/// whether the left side has it, and its greatest whether the right side does.
+fn left_rows_last_seen_on(last: Side, inputs: Inputs, span: &Span) -> Result<Arc<LogicalPlan>> {
+    let number = |side: Side| Expr::int(side as i64, span);
+    let names = inputs[Side::Left].names();
+    let width = names.len();
+
+    let numbered = Side::BOTH.map(|side| {
+        let columns = names.iter().cloned().zip(inputs[side].columns(span));
+        inputs[side].project(columns.chain([("side".into(), number(side))]).collect())
+    });
+    let both = LogicalPlan::union(numbered.into());
+
+    let mut keys = known_columns(&both, span)?;
+    let side = keys.remove(width);
+    let groups = both.aggregate(Aggregate {
+        keys,
+        calls: vec![
+            AggregateCall::plain(Aggregator::Min, side.clone()),
+            AggregateCall::plain(Aggregator::Max, side),
+        ],
+        span: span.clone(),
+    });
+
+    let is = |column, side| call("=", vec![groups.column(column, span), number(side)], span);
+    let kept = groups
+        .filter(is(width, Side::Left)?)
+        .filter(is(width + 1, last)?);
+    Ok(kept.project(names.into_iter().zip(kept.columns(span)).collect()))
+}

@@ -1,0 +1,8 @@
+//! Seeded tests of the operators, each against the plainest model of its rules.
+
+mod joins;
+mod memory;
+mod races;
+mod support;
+mod unions;
+mod windows;

@@ -1,0 +1,1 @@
+SELECT shop, SUM(items) FROM stock WHERE items > 0 GROUP BY shop;

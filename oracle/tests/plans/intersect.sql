@@ -1,0 +1,1 @@
+SELECT id FROM orders INTERSECT SELECT order_id FROM payments;

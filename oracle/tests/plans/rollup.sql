@@ -1,0 +1,1 @@
+SELECT shop, SUM(amount) FROM orders GROUP BY ROLLUP (shop);
