@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 from inputs import DATA, ROOT, TOOL, keep_only, lab, table_rows, write_unit_tests
+from joins import COMMA_JOIN, INTERVAL_JOIN, UNION_WINDOW, Tables
 from timing import Command, medians, row, run
 
 RUN: Command = [TOOL, "run-all", "--engine", "embedded"]
@@ -96,6 +97,21 @@ class Bench:
             folder,
         )
 
+    def joins(self) -> None:
+        few, some, many = (Tables(self.folder / f"t{rows}", self.seed, rows) for rows in [6_000, 200_000, 2_000_000])
+
+        for workload, tables, size in [
+            (COMMA_JOIN, few, "6,000"),
+            (INTERVAL_JOIN, some, "200,000"),
+            (UNION_WINDOW, many, "2 million"),
+        ]:
+            work = f"`expect`, {workload.name}, {size} rows in each table"
+            self.versus(work, tables.own(workload), "DuckDB", tables.peer(workload), self.folder)
+
+        # DuckDB tries every pair of rows with one key, which would take minutes here.
+        work = f"`expect`, {INTERVAL_JOIN.name}, 200,000 rows in each table"
+        self.versus(work, some.own(INTERVAL_JOIN), "2 million", many.own(INTERVAL_JOIN), self.folder)
+
     def commands(self) -> None:
         commands = [
             "check",
@@ -132,7 +148,9 @@ def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--seed", type=int, default=random.randrange(1 << 30))
-    parser.add_argument("groups", nargs="*", default=["lab", "engines", "verify", "scale", "commands", "large-run"])
+    parser.add_argument(
+        "groups", nargs="*", default=["lab", "engines", "verify", "scale", "joins", "commands", "large-run"]
+    )
     options = parser.parse_args()
     os.environ["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     if "(pid" in run([TOOL, "status"], ROOT):

@@ -1,4 +1,5 @@
-//! `-v` and `RUST_LOG`. A span of the libraries is a phase, which is logged when it begins and ends.
+//! `-v` and `RUST_LOG`. A span of the libraries is a phase, which is logged when it begins and
+//! ends.
 
 use std::fmt::{self, Write};
 use std::time::Instant;

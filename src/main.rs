@@ -29,7 +29,8 @@ Exit codes: 0 all passed, 1 a step failed, 2 bad usage or input, 3 something is 
 struct Cli {
     #[command(subcommand)]
     command: commands::Command,
-    /// Log each phase with its time, the SQL that Flink gets, and where Flink's log is; -vv adds plans
+    /// Log each phase with its time, the SQL that Flink gets, and where Flink's log is; -vv adds
+    /// plans
     #[arg(short, long, global = true, action = ArgAction::Count, help_heading = "Logging")]
     verbose: u8,
 }

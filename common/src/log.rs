@@ -36,7 +36,8 @@ fn add(all: &mut Secrets, secrets: &Secrets) {
     }
     all.options.extend(secrets.options.iter().cloned());
 
-    // SQL, Flink's plans and `Debug` each escape these characters in their own way, and leave the rest.
+    // SQL, Flink's plans and `Debug` each escape these characters in their own way, and leave the
+    // rest.
     let is_escaped = |c: char| c == '`' || c.escape_default().len() > 1;
     for value in secrets.variables.values().chain(&secrets.options) {
         if value.contains(is_escaped) {

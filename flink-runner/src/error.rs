@@ -1,4 +1,5 @@
-//! Why Flink could not be had. A statement that Flink rejects is no such error: it is in the transcript.
+//! Why Flink could not be had. A statement that Flink rejects is no such error: it is in the
+//! transcript.
 
 use std::fmt::Display;
 
@@ -25,7 +26,8 @@ pub(crate) enum Fault {
 }
 
 impl Fault {
-    /// For a JVM that has ended with this code, in which a signal counts as 128 more than its number.
+    /// For a JVM that has ended with this code, in which a signal counts as 128 more than its
+    /// number.
     pub fn of_exit(code: i64) -> Self {
         const HUP_INT_KILL_TERM: [i64; 4] = [129, 130, 137, 143];
 

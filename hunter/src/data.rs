@@ -4,8 +4,8 @@ use common::tableau::NULL;
 use fastrand::Rng;
 use itertools::Itertools;
 use lab::sheet::{Cell, csv_text};
-use oracle::outline::SourceOutline;
-use oracle::time::describe;
+use oracle::outline::{EpochUnit, SourceOutline};
+use oracle::time::{MILLISECOND, SECOND, describe};
 use serde_json::Value as Json;
 use sql::{DataType, Field};
 
@@ -66,7 +66,7 @@ impl Dataset {
             for (number, time) in (1..).zip(walk.times(maker.random, start, count)) {
                 rows.push(Row {
                     table: index,
-                    cells: maker.row(table, subject.units[index], number, time),
+                    cells: maker.row(table, number, time),
                 });
             }
         }
@@ -89,7 +89,12 @@ impl Dataset {
 
 impl<'a> Maker<'a> {
     /// `number` counts the table's rows from 1.
-    fn row(&mut self, table: &SourceOutline, unit: i64, number: i32, time: i64) -> Vec<Json> {
+    fn row(&mut self, table: &SourceOutline, number: i32, time: i64) -> Vec<Json> {
+        let unit = match table.time_unit {
+            Some(EpochUnit::Seconds) => SECOND,
+            Some(EpochUnit::Milliseconds) | None => MILLISECOND,
+        };
+
         let mut cells = Vec::new();
         for (column, field) in table.fields.iter().enumerate() {
             let is_id = column == 0 && field.data_type.is_integer() && field.name.ends_with("id");
@@ -116,7 +121,7 @@ impl<'a> Maker<'a> {
             DataType::BigInt | DataType::Double | DataType::Decimal(..) => {
                 time.div_euclid(unit).into()
             }
-            DataType::Int => time.div_euclid(oracle::time::SECOND).into(),
+            DataType::Int => time.div_euclid(SECOND).into(),
             _ if data_type.is_text() || data_type.is_timestamp() => describe(time).into(),
             _ => self.value(&Field::new("", data_type.clone()), false, time),
         }

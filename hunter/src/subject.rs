@@ -11,9 +11,9 @@ use lab::fixture::{Fixture, Fixtures};
 use lab::program::Program;
 use lab::project::Step;
 use oracle::outline::SourceOutline;
-use oracle::time::{MILLISECOND, SECOND, Zone};
+use oracle::time::Zone;
 use oracle::{Conditions, Query, Window};
-use sql::{Column, ColumnKind, StatementKind, Variables, parse_script, render};
+use sql::{StatementKind, Variables, parse_script};
 use verifier::Case;
 
 pub(crate) struct Subject {
@@ -22,7 +22,6 @@ pub(crate) struct Subject {
     pub script: Arc<SourceFile>,
     /// Each table that is read.
     pub tables: Vec<SourceOutline>,
-    pub units: Vec<i64>,
     pub windows: Vec<Window>,
     pub constants: Vec<Constant>,
     pub zone: Zone,
@@ -49,11 +48,8 @@ impl Subject {
         let mut outlines = Vec::new();
         for output in &program.outputs {
             let query = Query::bind(output, &Conditions::lab(None));
-            outlines.push(
-                query
-                    .map_err(|finding| finding.redacted(&program.secrets))?
-                    .outline(),
-            );
+            let query = query.map_err(|finding| finding.redacted(&program.secrets))?;
+            outlines.push(query.outline());
         }
         let Some(first) = outlines.first() else {
             return Err(verifier::no_query(&program));
@@ -61,7 +57,7 @@ impl Subject {
 
         let sources = outlines.iter().flat_map(|outline| &outline.sources);
         let sources = sources.unique_by(|source| &source.name);
-        let (tables, units) = sources.map(|source| with_clock(&program, source)).unzip();
+        let tables = sources.cloned().collect();
         let windows = outlines.iter().flat_map(|outline| &outline.windows);
 
         // The data is saved with a disagreement, so no secret may get into it.
@@ -79,7 +75,6 @@ impl Subject {
             step,
             script,
             tables,
-            units,
             windows: windows.map(|outline| outline.window.clone()).collect(),
             constants,
             zone: first.zone.unwrap_or(Zone::UTC),
@@ -117,48 +112,4 @@ fn without_data(
 
     let program = Program::compile(&step, Arc::clone(script), &mut Fixtures::default());
     Ok(Case::new(step, program))
-}
-
-/// Finds the column that holds the time from the DDL, since a batch plan has no watermark.
-fn with_clock(program: &Program, source: &SourceOutline) -> (SourceOutline, i64) {
-    let table = program
-        .tables
-        .iter()
-        .map(|table| &table.definition)
-        .rfind(|table| table.name.last() == source.name);
-    let column = table.and_then(|table| {
-        table.columns.iter().find(|column| {
-            table
-                .watermark
-                .as_ref()
-                .is_some_and(|mark| mark.column.last() == column.name)
-        })
-    });
-    let tokens = match column {
-        Some(Column {
-            kind: ColumnKind::Computed(tokens),
-            ..
-        }) => tokens.tokens(),
-        _ => column.map_or(&[][..], |column| std::slice::from_ref(&column.token)),
-    };
-    let named = tokens
-        .iter()
-        .filter(|token| token.is_name())
-        .find_map(|token| {
-            source
-                .fields
-                .iter()
-                .position(|field| field.name == token.value())
-        });
-    let sql = render(tokens).to_uppercase().replace(' ', "");
-    let counts_seconds = sql.contains(",0)")
-        || sql.contains("*1000")
-        || (sql.contains("FROM_UNIXTIME") && !sql.contains("/1000"));
-    (
-        SourceOutline {
-            time_column: source.time_column.or(named),
-            ..source.clone()
-        },
-        if counts_seconds { SECOND } else { MILLISECOND },
-    )
 }

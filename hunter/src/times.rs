@@ -58,7 +58,8 @@ impl Walk<'_> {
                 4 => times.push(latest + random.i64(0..=3 * slice)),
                 5 => times.push(latest - random.i64(0..=(self.delay - MILLISECOND).max(0))),
                 6..=9 => times.push(latest + random.i64(0..=slice / 3)),
-                // One row only just fires a window, or only just fails to, and the next belongs in it.
+                // One row only just fires a window, or only just fails to, and the next belongs in
+                // it.
                 10 | 11 => times.extend([
                     edge - MILLISECOND + self.delay + nudge,
                     edge - MILLISECOND - random.i64(0..2) * random.i64(0..=slice),

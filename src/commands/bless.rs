@@ -8,7 +8,8 @@ use crate::failure::Outcome;
 
 #[derive(Args)]
 pub struct Bless {
-    /// Replace pinned rows that differ, and pin an empty result or a column of the clock or of chance
+    /// Replace pinned rows that differ, and pin an empty result or a column of the clock or of
+    /// chance
     #[arg(long)]
     force: bool,
     #[command(flatten)]

@@ -20,7 +20,8 @@ pub struct Hunt {
     /// A step's script. It needs no data
     #[arg(value_name = "FILE.sql", required_unless_present = "random_queries")]
     script: Option<PathBuf>,
-    /// Test the oracle itself: try a generated query on each data set, and go on after a disagreement
+    /// Test the oracle itself: try a generated query on each data set, and go on after a
+    /// disagreement
     #[arg(long, conflicts_with = "script")]
     random_queries: bool,
     /// The same seed gives the same data sets

@@ -46,6 +46,16 @@ fn rust_log_picks_levels_and_crates() {
 }
 
 #[test]
+fn the_second_level_adds_the_plan() {
+    let lab = Folder::with_query(TUMBLE);
+
+    lab.run("check -v").exits(0).never_says("WindowAggregate");
+    lab.run("check -vv")
+        .exits(0)
+        .says("WindowAggregate [COUNT(*), SUM(amount)]");
+}
+
+#[test]
 fn a_malformed_rust_log_is_named_and_stops_nothing() {
     with_filter(&Folder::with_query(TUMBLE), "flink_lab=loud", "check")
         .says("RUST_LOG is ignored")

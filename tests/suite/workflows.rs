@@ -1,4 +1,5 @@
-//! What GitHub runs cannot run here, so these hold its files to the order and the runners they need.
+//! What GitHub runs cannot run here, so these hold its files to the order and the runners they
+//! need.
 
 use crate::support::{Folder, read_repository};
 

@@ -7,7 +7,7 @@ use lab::job::Job;
 use lab::program::{Output, Program};
 use lab::project::Step;
 use oracle::{Answer, Conditions, Evaluation, Query};
-use tracing::info_span;
+use tracing::{debug, info_span};
 
 pub struct Case {
     pub step: Step,
@@ -121,13 +121,10 @@ pub fn predict<'a>(
     }
 
     let _phase = info_span!("running the oracle", steps = due.len());
-    let bind = |(case, conditions): &(&mut Case, Conditions)| -> Vec<_> {
-        case.outputs()
-            .iter()
-            .map(|output| Query::bind(output, conditions))
-            .collect()
-    };
-    let bound: Vec<Vec<_>> = due.iter().map(bind).collect();
+    let bound: Vec<_> = due
+        .iter()
+        .map(|(case, conditions)| bind(case, conditions))
+        .collect();
     let queries: Vec<&Query> = bound.iter().flatten().flatten().collect();
     let mut answers = oracle::evaluate(&queries, evaluation).into_iter();
 
@@ -145,6 +142,23 @@ pub fn predict<'a>(
         case.predictions = bound.into_iter().map(prediction).collect();
         case.conditions = Some(conditions);
     }
+}
+
+fn bind(case: &Case, conditions: &Conditions) -> Vec<Result<Query, Finding>> {
+    let mut queries = Vec::new();
+
+    for output in case.outputs() {
+        let query = Query::bind(output, conditions);
+        if let Ok(query) = &query {
+            debug!(
+                step = case.step.name,
+                "the oracle's plan:\n{}",
+                query.physical_plan().trim_end()
+            );
+        }
+        queries.push(query);
+    }
+    queries
 }
 
 /// A step's results are `STEP`, `STEP.2` and `STEP.SINK`.

@@ -70,7 +70,8 @@ pub(crate) fn judge_saved(
     judged.collect()
 }
 
-/// Works out `[report]` and `[checks]` from the steps that passed, and stores the report in `folder`.
+/// Works out `[report]` and `[checks]` from the steps that passed, and stores the report in
+/// `folder`.
 pub(crate) fn verify(lab: &Lab, cases: &[Case], mut judged: Vec<Judged>, folder: &Path) -> Results {
     let mut results = Results::default();
     for orphan in orphans(lab, cases) {

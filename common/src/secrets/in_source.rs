@@ -1,6 +1,7 @@
 //! Finds the values of secret options in a script or a manifest.
 //!
-//! It reads text and not tokens, because the lines that get quoted most are those that do not parse.
+//! It reads text and not tokens, because the lines that get quoted most are those that do not
+//! parse.
 
 use std::ops::Range;
 use std::sync::LazyLock;

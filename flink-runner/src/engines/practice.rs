@@ -10,7 +10,8 @@ use lab::project::Lab;
 
 use crate::error::{Cannot, Result};
 
-/// The built-in lab's jobs, with their data in `folder`. Like every job of our own, they have no name.
+/// The built-in lab's jobs, with their data in `folder`. Like every job of our own, they have no
+/// name.
 pub(crate) fn practice_jobs(folder: &Path) -> Result<Vec<Job>> {
     lab::builtin::write(folder, None)?;
 

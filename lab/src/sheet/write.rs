@@ -1,7 +1,8 @@
 //! Writes CSV.
 //!
-//! Quotes carry meaning here: `""` is empty text and not NULL, and `"7"` is no number. `csv::Writer`
-//! has one style of quoting for a whole file, so this drives its engine, `csv_core`, cell by cell.
+//! Quotes carry meaning here: `""` is empty text and not NULL, and `"7"` is no number.
+//! `csv::Writer` has one style of quoting for a whole file, so this drives its engine, `csv_core`,
+//! cell by cell.
 
 use std::borrow::Cow;
 use std::io::{self, Write};

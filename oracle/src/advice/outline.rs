@@ -258,3 +258,34 @@ fn epoch_unit(expr: &Expr, length: i64) -> Option<EpochUnit> {
         .find(|argument| !argument.columns().is_empty())?;
     epoch_unit(reading, length)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::EpochUnit::{Milliseconds, Seconds};
+    use crate::testing::bound;
+
+    #[test]
+    fn what_a_number_counts_follows_from_how_the_time_is_computed() {
+        for (time, unit) in [
+            ("TO_TIMESTAMP_LTZ(n, 3)", Milliseconds),
+            ("TO_TIMESTAMP_LTZ(n, 0)", Seconds),
+            ("TO_TIMESTAMP_LTZ(1000 * n, 3)", Seconds),
+            ("TO_TIMESTAMP(FROM_UNIXTIME(n))", Seconds),
+            ("TO_TIMESTAMP(FROM_UNIXTIME(n / 1000))", Milliseconds),
+        ] {
+            let query = bound(&format!(
+                "SET 'execution.runtime-mode' = 'batch';
+                 CREATE TABLE t (id INT, n BIGINT, ts AS {time}, WATERMARK FOR ts AS ts)
+                 WITH ('connector' = 'filesystem', 'path' = '.');
+                 SELECT id FROM t"
+            ));
+
+            let source = &query.outline().sources[0];
+            assert_eq!(
+                (source.time_column, source.time_unit),
+                (Some(1), Some(unit)),
+                "{time}"
+            );
+        }
+    }
+}

@@ -11,12 +11,12 @@ use crate::functions::{AggregateCall, Aggregator, Expr, call};
 use crate::logical::{Aggregate, LogicalPlan, Side};
 use crate::values::{Result, invalid, types, unsupported};
 
-type Inputs = [Arc<LogicalPlan>; 2];
+type Sides = [Arc<LogicalPlan>; 2];
 
 impl Binder<'_> {
     pub(super) fn set_operation(
         &self,
-        inputs: Inputs,
+        inputs: Sides,
         operator: SetOperator,
         quantifier: SetQuantifier,
         span: &Span,
@@ -41,7 +41,7 @@ impl Binder<'_> {
 }
 
 /// Both get the names of the left one.
-fn with_common_types(inputs: Inputs, span: &Span) -> Result<Inputs> {
+fn with_common_types(inputs: Sides, span: &Span) -> Result<Sides> {
     let mut sides = inputs.each_ref().map(|input| input.columns(span));
     for index in 0..inputs[0].width() {
         let pair = sides.iter_mut().map(|columns| &mut columns[index]);
@@ -56,7 +56,7 @@ fn with_common_types(inputs: Inputs, span: &Span) -> Result<Inputs> {
 
 /// Groups both sides together, with a number on each row for its side. A group's least number says
 /// whether the left side has it, and its greatest whether the right side does.
-fn left_rows_last_seen_on(last: Side, inputs: Inputs, span: &Span) -> Result<Arc<LogicalPlan>> {
+fn left_rows_last_seen_on(last: Side, inputs: Sides, span: &Span) -> Result<Arc<LogicalPlan>> {
     let number = |side: Side| Expr::int(side as i64, span);
     let names = inputs[Side::Left].names();
     let width = names.len();

@@ -67,8 +67,8 @@ pub(crate) fn common(a: &DataType, b: &DataType) -> Option<DataType> {
     })
 }
 
-/// As [`common`], for arithmetic, CASE and UNION. Flink's planner takes FLOAT for as wide as DOUBLE,
-/// so there the first of the two wins.
+/// As [`common`], for arithmetic, CASE and UNION. Flink's planner takes FLOAT for as wide as
+/// DOUBLE, so there the first of the two wins.
 pub(crate) fn planned(a: &DataType, b: &DataType) -> Option<DataType> {
     if (a, b) == (&Float, &Double) {
         Some(Float)

@@ -10,7 +10,8 @@ use crate::tokens::{Token, TokenKind, decode_literal, quote_literal, render, tok
 pub struct Hint {
     /// The keys of its `OPTIONS(…)`, as Flink decodes them.
     pub option_keys: Vec<String>,
-    /// The same hint with each of those keys written out plainly, so that Flink reads these very keys.
+    /// The same hint with each of those keys written out plainly, so that Flink reads these very
+    /// keys.
     pub token: Token,
 }
 

@@ -101,7 +101,8 @@ impl Flink {
 }
 
 fn word(token: &Token) -> tokenizer::Token {
-    // Plain names in Flink. After a table, sqlparser would read them as another system's time travel.
+    // Plain names in Flink. After a table, sqlparser would read them as another system's time
+    // travel.
     const NO_KEYWORDS: &[&str] = &["BEFORE", "CHANGES"];
 
     let mut converted = tokenizer::Token::make_word(&token.text, None);

@@ -1,7 +1,7 @@
-//! Steps with a high parallelism get what they need, and take nothing from the others.
+//! Demanding steps get what they need, and take nothing from the others.
 
 use super::support::Desk;
-use crate::support::{Folder, ORDERS, ROWS, TUMBLE};
+use crate::support::{Folder, ORDERS, ROWS, Ran, TUMBLE};
 
 /// Three shuffles.
 const WIDE: &str = "
@@ -54,4 +54,19 @@ fn a_step_that_no_engine_of_ours_can_hold_fails_no_other_and_is_not_rejected() {
         .judges("widest", "pass")
         .judges("q", "pass")
         .never_gives("rejected");
+}
+
+#[test]
+fn past_the_oracles_memory_budget_flink_still_runs() {
+    let rows: String = (0..3000).map(|number| format!("{number}\n")).collect();
+    let lab = Folder::with_fixture("n INT", &format!("n\n{rows}"), "SELECT n FROM t;");
+
+    let mut command = lab.command("run-all --format json");
+    command.env("FLINK_LAB_ORACLE_MEMORY", "8KiB");
+
+    Ran::of(&mut command)
+        .exits(3)
+        .gives("q", "unverified", "unsupported")
+        .says("memory budget of 8.0 KiB");
+    lab.results("verify").exits(0).judges("q", "pass");
 }

@@ -6,7 +6,8 @@ use itertools::{EitherOrBoth, Itertools};
 use oracle::Rows;
 use rayon::prelude::*;
 
-/// The numbers of the expected rows that were not seen, and of the seen rows that were not expected.
+/// The numbers of the expected rows that were not seen, and of the seen rows that were not
+/// expected.
 pub(crate) fn unmatched(expected: &Rows, seen: &Rows) -> (Vec<usize>, Vec<usize>) {
     // Rows that stand in the same place need no search.
     let shared = expected.len().min(seen.len());

@@ -1,4 +1,5 @@
-//! Marks a learner's `report.json` by the learner's own outputs, so that one mistake costs one step.
+//! Marks a learner's `report.json` by the learner's own outputs, so that one mistake costs one
+//! step.
 
 use std::path::Path;
 

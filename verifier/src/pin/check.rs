@@ -179,7 +179,8 @@ impl Checker<'_> {
         }
     }
 
-    /// Whether the difference is gone once each column that was guessed to be a DECIMAL is a DOUBLE.
+    /// Whether the difference is gone once each column that was guessed to be a DECIMAL is a
+    /// DOUBLE.
     fn may_be_doubles(&self, difference: &Difference, fields: &[Field]) -> bool {
         let as_double = |(value, field): (&Value, &Field)| match field.data_type {
             DataType::Decimal(..) => {

@@ -237,7 +237,8 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// None also for a number with more digits than a FLOAT keeps, which would match once it is rounded.
+/// None also for a number with more digits than a FLOAT keeps, which would match once it is
+/// rounded.
 fn exactly(number: &str, data_type: &DataType) -> Option<Value> {
     let value = Value::parse(number, data_type)?;
     if *data_type != DataType::Float {

@@ -17,7 +17,8 @@ use crate::host::unique_name;
 use crate::log::sent_sql;
 
 const PROMPT: &str = "Flink SQL> ";
-/// The client's JVM is ending. It may still answer a few statements, with tables that are cut short.
+/// The client's JVM is ending. It may still answer a few statements, with tables that are cut
+/// short.
 const FAREWELL: &str = "Shutting down the session...";
 
 pub(crate) struct Session {
@@ -181,7 +182,8 @@ impl Session {
             return Ok(Ending::of_error(&reason, Stage::BeforeStart));
         }
 
-        // sql-client prints an error of the planner just as one of the job, so the planner is asked.
+        // sql-client prints an error of the planner just as one of the job, so the planner is
+        // asked.
         let plan = self
             .exchange(job, &[format!("EXPLAIN PLAN FOR {sql}")])
             .await?;

@@ -123,7 +123,8 @@ impl Survey {
     }
 }
 
-/// The root cause first, as sql-client has it, and then what the others add, such as a line of the SQL.
+/// The root cause first, as sql-client has it, and then what the others add, such as a line of the
+/// SQL.
 fn reason(causes: &[String]) -> String {
     let root = causes.last().map_or("", String::as_str);
     let mut lines: Vec<&str> = root

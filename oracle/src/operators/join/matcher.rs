@@ -167,8 +167,8 @@ impl Matcher {
         )
     }
 
-    /// Gives the rows that are in the result without a partner beside them. `is_matched` is None for
-    /// a row that may yet find one.
+    /// Gives the rows that are in the result without a partner beside them. `is_matched` is None
+    /// for a row that may yet find one.
     pub(super) fn emit_single(
         &self,
         side: Side,
