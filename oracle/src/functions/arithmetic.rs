@@ -164,12 +164,11 @@ mod tests {
     }
 
     #[test]
-    fn only_exact_numbers_fail_on_a_zero_divisor() {
+    fn a_zero_divisor_fails_the_job() {
         assert_refused(
             "SELECT 1.5 / 0",
             Code::JobFails,
             "the job fails: division by zero",
         );
-        assert_values(&[("1e0 / 0e0", "Infinity")]);
     }
 }

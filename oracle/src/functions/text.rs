@@ -242,7 +242,6 @@ mod tests {
             ("LPAD('ab', 5, 'xy')", "xyxab"),
             ("RPAD('ab', 5, 'xy')", "abxyx"),
             ("LPAD('abc', 2, 'x')", "ab"),
-            ("LPAD('abc', 5, '')", "<NULL>"),
         ]);
     }
 

@@ -136,6 +136,14 @@ impl Builder {
         self.values()
     }
 
+    pub fn reserve(&mut self, more: usize) {
+        match self {
+            Self::Nulls(_) => {}
+            Self::Ints(ints) => ints.reserve_exact(more),
+            Self::Values(values) => values.reserve_exact(more),
+        }
+    }
+
     pub fn truncate(&mut self, rows: usize) {
         match self {
             Self::Nulls(count) => *count = rows.min(*count),

@@ -75,6 +75,20 @@ impl Rows {
         self.len += more.len;
     }
 
+    /// Each column is allocated once, since growing a long one copies it to fresh memory.
+    pub fn concat(width: usize, parts: Vec<Self>) -> Self {
+        let total: usize = parts.iter().map(Self::len).sum();
+
+        let mut all = Self::new(width);
+        for part in parts {
+            all.append(part);
+            for column in &mut all.columns {
+                column.reserve(total - all.len);
+            }
+        }
+        all
+    }
+
     pub(crate) fn extend(&mut self, columns: &[Column], rows: usize) {
         for (own, more) in self.columns.iter_mut().zip(columns) {
             own.extend(more, rows);

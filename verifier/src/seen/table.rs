@@ -46,16 +46,8 @@ impl SavedTable<'_> {
             rows
         };
 
-        let mut rows = Rows::new(fields.len());
-        let chunks: Vec<Rows> = table
-            .rows
-            .par_chunks(CHUNK_ROWS)
-            .enumerate()
-            .map(read)
-            .collect();
-        for chunk in chunks {
-            rows.append(chunk);
-        }
+        let chunks = table.rows.par_chunks(CHUNK_ROWS).enumerate();
+        let rows = Rows::concat(fields.len(), chunks.map(read).collect());
 
         let seen = Seen {
             fields: fields.to_vec(),
