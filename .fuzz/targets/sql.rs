@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use lab::fixture::Fixtures;
-use lab::project::Step;
-use lab::program::{Feed, Program};
 use common::source::SourceFile;
+use lab::fixture::Fixtures;
+use lab::program::{Feed, Program};
+use lab::project::Step;
 use oracle::{Conditions, Evaluation};
-use verifier::Case;
+use verifier::{Case, Prediction};
 
 // Every table reads one small file of ours, whatever path the fuzzer writes.
 libfuzzer_sys::fuzz_target!(|text: &str| {
@@ -25,22 +25,27 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     oracle::on_workers(|| {
         verifier::predict([(&mut case, Conditions::lab(None))], &Evaluation::default());
         for prediction in &case.predictions {
-            prediction
-                .query
-                .iter()
-                .for_each(|query| drop(query.outline()));
-            let Ok((query, answer)) = prediction.known() else {
-                continue;
-            };
-            for row in answer.outcomes[0].any_resolution().take(20) {
-                row.iter()
-                    .zip(query.fields())
-                    .for_each(|(value, field)| drop(value.print(&field.data_type)));
-            }
+            print_all(prediction);
         }
-        verifier::check(&case)
-            .findings
-            .iter()
-            .for_each(|finding| drop(verifier::render::terminal::finding(finding)));
+        for finding in &verifier::check(&case).findings {
+            verifier::render::terminal::finding(finding);
+        }
     });
 });
+
+fn print_all(prediction: &Prediction) {
+    if let Some(query) = &prediction.query {
+        query.outline();
+        query.logical_plan();
+        query.physical_plan();
+    }
+
+    let Ok((query, answer)) = prediction.known() else {
+        return;
+    };
+    for row in answer.outcomes[0].any_resolution().take(20) {
+        for (value, field) in row.iter().zip(query.fields()) {
+            value.print(&field.data_type);
+        }
+    }
+}

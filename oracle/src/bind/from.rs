@@ -105,7 +105,7 @@ impl Binder<'_> {
                     name: parts.join("."),
                     arguments: &arguments.args,
                     is_bare: true,
-                    span: self.span(name),
+                    span: self.spans.of_call(name),
                 })?;
                 self.aliased(plan, alias, None)
             }

@@ -145,6 +145,16 @@ mod tests {
     }
 
     #[test]
+    fn a_window_stands_where_its_whole_call_does() {
+        let call = "TUMBLE(TABLE a, DESCRIPTOR(ts), INTERVAL '1' DAY)";
+
+        for table in [format!("{call} w"), format!("TABLE({call}) w")] {
+            let outline = bound(&format!("SELECT * FROM {table}")).outline();
+            assert_eq!(outline.windows[0].window.span.text(), call);
+        }
+    }
+
+    #[test]
     fn a_call_in_another_form_is_shown_the_right_one() {
         assert_refused(
             "SELECT * FROM TUMBLE(TABLE a, ts, INTERVAL '1' DAY)",

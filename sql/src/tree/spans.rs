@@ -68,7 +68,17 @@ impl<'a> Spans<'a> {
 
     /// From the node's first token to its last.
     pub fn of(self, node: &impl Node) -> Span {
-        match node.extent(self).and_then(|extent| self.tokens.get(extent)) {
+        self.of_extent(node.extent(self))
+    }
+
+    /// A table function's name with its arguments, for which the tree has no one node.
+    pub fn of_call(self, name: &ast::ObjectName) -> Span {
+        let name = name.extent(self);
+        self.of_extent(name.and_then(|name| self.through_bracket(name.start)))
+    }
+
+    fn of_extent(self, extent: Option<Range<usize>>) -> Span {
+        match extent.and_then(|extent| self.tokens.get(extent)) {
             Some(tokens @ [_, ..]) => span_of(tokens),
             _ => self.whole(),
         }
