@@ -7,6 +7,7 @@ use bytesize::ByteSize;
 use common::finding::{Code, Finding};
 use rustix::process::{Resource, getrlimit};
 
+use super::workers::STACK_BYTES;
 use crate::answer::Watch;
 use crate::operators::Budget;
 use crate::sources::TableRows;
@@ -63,10 +64,14 @@ fn usable_memory() -> u64 {
     let mut system = sysinfo::System::new();
     system.refresh_memory();
 
+    // `ulimit` also counts what is only set aside: stacks, and the allocator's large blocks.
+    let stacks = (rayon::current_num_threads() * STACK_BYTES) as u64;
+    let usable_part = |limit: u64| limit.saturating_sub(stacks) / 3 * 2;
+
     let limits = [
         system.cgroup_limits().map(|limits| limits.total_memory),
-        getrlimit(Resource::As).current,
-        getrlimit(Resource::Data).current,
+        getrlimit(Resource::As).current.map(usable_part),
+        getrlimit(Resource::Data).current.map(usable_part),
     ];
     limits
         .into_iter()

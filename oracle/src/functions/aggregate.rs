@@ -365,8 +365,14 @@ impl Accumulator {
             Self::Floating(_) => size_of::<FloatingSum>(),
             Self::Spread(_) => size_of::<Spread>(),
             Self::Extreme(value) => value.bytes() - size_of::<Value>(),
-            Self::Distinct(seen) => seen.capacity() * seen.iter().next().map_or(0, Value::bytes),
-            Self::Sequence(values) => bytes_of(values.len(), |at| values[at].1.bytes()),
+            Self::Distinct(seen) => {
+                let each = seen.iter().next().map_or(0, Value::bytes);
+                size_of_val(&**seen) + seen.allocation_size().max(seen.len() * each)
+            }
+            Self::Sequence(values) => {
+                let room = values.capacity() * size_of::<(i64, Value)>();
+                room + bytes_of(values.len(), |at| values[at].1.bytes())
+            }
         };
         size_of::<Self>() + outside
     }

@@ -1,9 +1,8 @@
 //! Moves rows and watermarks through the operators.
 
-use common::source::Span;
-
 use super::context::Run;
 use super::flow::{Gate, Loss};
+use super::meter::Meter;
 use super::operator::{Emit, Operator, Watermark};
 use crate::values::{Batch, ENDED, Result};
 
@@ -30,34 +29,6 @@ struct Link {
     /// How many stages stand in between.
     skip: usize,
     port: usize,
-}
-
-/// Measures a holder of rows against the budget. That takes time, so it waits for enough rows.
-#[derive(Default)]
-pub(super) struct Meter {
-    held: usize,
-    arrived: usize,
-}
-
-impl Meter {
-    pub fn count(&mut self, batch: &Batch) {
-        self.arrived += batch.bytes();
-    }
-
-    pub fn check(
-        &mut self,
-        measure: impl FnOnce() -> usize,
-        span: Option<&Span>,
-        run: &mut Run,
-    ) -> Result<()> {
-        if self.arrived < run.memory.grain().max(self.held / 2) {
-            return Ok(());
-        }
-        let before = std::mem::replace(&mut self.held, measure());
-        self.arrived = 0;
-        run.memory
-            .change(before, self.held, span.unwrap_or(run.span))
-    }
 }
 
 impl Driver {

@@ -15,6 +15,7 @@ mod grouped;
 mod in_time;
 mod join;
 mod label;
+mod meter;
 mod operator;
 mod pipeline;
 mod project;

@@ -6,8 +6,9 @@ use common::finding::Finding;
 use common::source::Span;
 
 use super::context::Run;
-use super::driver::{Driver, Meter};
+use super::driver::Driver;
 use super::flow::explain_empty;
+use super::meter::Meter;
 use super::operator::{Emit, Watermark};
 use super::result::{Collected, TailStep};
 use crate::sources::{Delivery, Source};

@@ -2,6 +2,7 @@
 
 use common::finding::{Code, Finding};
 use flink_lab_oracle::Evaluation;
+use itertools::Itertools;
 
 use crate::support::{Numbers, Tables, events, only_result};
 
@@ -63,4 +64,16 @@ fn past_the_budget_there_is_no_answer() {
             "the oracle cannot judge this within its memory budget of 640.0 KiB"
         );
     }
+}
+
+#[test]
+fn groups_that_cost_far_more_than_their_rows_are_stopped_too() {
+    let sums = (0..50)
+        .map(|number| format!("SUM(id + {number})"))
+        .join(" + ");
+    let sql = format!("SELECT id FROM a GROUP BY id HAVING {sums} < 0");
+
+    let finding = within_budget(&sql, [2000, 0]).unwrap_err();
+
+    assert!(finding.message.contains("memory budget"), "{finding:?}");
 }

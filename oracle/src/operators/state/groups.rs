@@ -44,13 +44,11 @@ impl<S> Groups<S> {
 
     /// About how much memory it takes. `outside` says how much a state points to.
     pub fn bytes(&self, outside: impl Fn(&S) -> usize) -> usize {
-        let each = size_of::<S>() + size_of::<u64>() + 2 * size_of::<u32>();
         let keys = bytes_of(self.keys.len(), |at| self.keys[at].bytes());
-        keys + self
-            .states
-            .iter()
-            .map(|state| each + outside(state))
-            .sum::<usize>()
+        let each = size_of::<S>() + size_of::<u64>() + 2 * size_of::<u32>();
+        let pointed_to: usize = self.states.iter().map(outside).sum();
+
+        keys + self.states.capacity() * each + pointed_to
     }
 
     #[inline]
@@ -82,13 +80,12 @@ impl<S> Groups<S> {
     #[inline]
     pub fn slot(&mut self, columns: &[Column], row: usize, start: impl FnOnce() -> S) -> usize {
         let hash = Self::hash(columns, row);
-        self.find_hashed(hash, columns, row).unwrap_or_else(|| {
-            self.insert(
-                hash,
-                columns.iter().map(|column| column.value(row)),
-                start(),
-            )
-        })
+        if let Some(slot) = self.find_hashed(hash, columns, row) {
+            return slot;
+        }
+
+        let key = columns.iter().map(|column| column.value(row));
+        self.insert(hash, key, start())
     }
 
     fn insert(&mut self, hash: u64, key: impl Iterator<Item = Value>, state: S) -> usize {
