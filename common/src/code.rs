@@ -190,8 +190,7 @@ pub enum Code {
     Pinned,
     /// A file that `flink-lab` did not write was moved aside, to `NAME.bak`.
     Backup,
-    /// The report or a check was left out, because a step that it reads did not pass or was not
-    /// chosen.
+    /// The report or a check was left out, because a step that it reads did not pass or was not chosen.
     Skipped,
 }
 

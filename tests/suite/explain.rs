@@ -30,3 +30,15 @@ fn a_number_names_the_lines_behind_it() {
     }
     lab.run("explain q.sql --value 31").exits(2);
 }
+
+#[test]
+fn the_tables_come_in_the_order_of_the_query() {
+    let lab = Folder::copy_of("tests/relational");
+
+    let printed = lab
+        .run("explain filter-above-left-on-kept-side.sql --line 3")
+        .exits(0);
+
+    let place = |table| printed.stdout.find(table).unwrap();
+    assert!(place("orders") < place("pays"), "{}", printed.stdout);
+}

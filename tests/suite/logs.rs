@@ -40,6 +40,7 @@ fn rust_log_picks_levels_and_crates() {
     with_filter(&lab, "info", "check").says("begin loading the lab");
     with_filter(&lab, "flink_lab_verifier=info", "check").says("begin loading the lab");
     with_filter(&lab, "off", "-v check").says("begin loading the lab");
+    with_filter(&lab, "flink_lab_oracle=debug", "check").says("WindowAggregate");
     for silent in ["", "warn", "flink_lab_runner=trace", "another_program"] {
         assert_eq!(with_filter(&lab, silent, "check").stderr, "", "{silent}");
     }

@@ -23,6 +23,7 @@ mod flink;
 mod grade;
 mod logs;
 mod manual;
+mod memory;
 mod outputs;
 mod pins;
 mod released;

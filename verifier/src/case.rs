@@ -7,7 +7,7 @@ use lab::job::Job;
 use lab::program::{Output, Program};
 use lab::project::Step;
 use oracle::{Answer, Conditions, Evaluation, Query};
-use tracing::{debug, info_span};
+use tracing::info_span;
 
 pub struct Case {
     pub step: Step,
@@ -145,20 +145,10 @@ pub fn predict<'a>(
 }
 
 fn bind(case: &Case, conditions: &Conditions) -> Vec<Result<Query, Finding>> {
-    let mut queries = Vec::new();
-
-    for output in case.outputs() {
-        let query = Query::bind(output, conditions);
-        if let Ok(query) = &query {
-            debug!(
-                step = case.step.name,
-                "the oracle's plan:\n{}",
-                query.physical_plan().trim_end()
-            );
-        }
-        queries.push(query);
-    }
-    queries
+    let outputs = case.outputs().iter();
+    outputs
+        .map(|output| Query::bind(output, conditions))
+        .collect()
 }
 
 /// A step's results are `STEP`, `STEP.2` and `STEP.SINK`.

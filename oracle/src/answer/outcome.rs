@@ -91,6 +91,12 @@ impl Answer {
         *self.hides_text.get_or_init(|| known)
     }
 
+    /// About how much memory its rows take.
+    pub(crate) fn bytes(&self) -> usize {
+        let parts = self.outcomes.iter().flat_map(Outcome::rows_and_ties);
+        parts.map(|(rows, _)| rows.bytes()).sum()
+    }
+
     /// The same alternatives, with `change` made to each row.
     pub fn map_rows(&self, change: impl Fn(Vec<Value>) -> Vec<Value>) -> Self {
         let changed_fork = |fork: &Fork| {

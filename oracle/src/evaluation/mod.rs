@@ -13,5 +13,5 @@ mod workers;
 
 pub use evaluate::evaluate;
 pub use query::{Query, Relation};
-pub use settings::Evaluation;
+pub use settings::{Evaluation, memory_budget};
 pub use workers::on_workers;

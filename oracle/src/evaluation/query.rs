@@ -10,6 +10,7 @@ use common::tableau::Mode;
 use itertools::Itertools;
 use lab::program::{Catalog, Namespace, Output, Settings};
 use sql::{DataType, Field};
+use tracing::debug;
 
 use super::workers::on_workers;
 use crate::advice::outline::Outline;
@@ -100,7 +101,11 @@ impl Query {
             storage,
             config: &Config::new(conditions, &output.settings, &output.span)?,
         };
-        on_workers(|| Self::new(&output.query, surroundings))
+        let query = on_workers(|| Self::new(&output.query, surroundings))?;
+
+        let Span { file, .. } = &output.span;
+        debug!(file = %file.path.display(), line = output.span.line(), "plan:\n{}", query.physical_plan().trim_end());
+        Ok(query)
     }
 
     /// A batch query over `tables`. Findings point at `span`.

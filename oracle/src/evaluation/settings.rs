@@ -35,20 +35,18 @@ impl Default for Evaluation {
     }
 }
 
-impl Evaluation {
-    pub(super) fn budget(&self) -> Result<Budget> {
-        static USUAL: LazyLock<Result<usize>> = LazyLock::new(usual_budget);
-
-        let limit = self.memory_bytes.map_or_else(|| USUAL.clone(), Ok)?;
-        Ok(Budget::new(limit))
-    }
+/// The bytes that the oracle may hold, unless an [`Evaluation`] names others.
+pub fn memory_budget() -> Result<usize> {
+    static BUDGET: LazyLock<Result<usize>> = LazyLock::new(read_budget);
+    BUDGET.clone()
 }
 
-fn usual_budget() -> Result<usize> {
-    let Ok(text) = std::env::var(Budget::VARIABLE) else {
+fn read_budget() -> Result<usize> {
+    let text = std::env::var(Budget::VARIABLE).unwrap_or_default();
+    if text.is_empty() {
         // The rest is for vectors that grow, for the comparison, and for Flink.
         return Ok((usable_memory() / 4) as usize);
-    };
+    }
 
     match text.parse::<ByteSize>() {
         Ok(size) => Ok(size.as_u64() as usize),

@@ -1,7 +1,8 @@
 //! The evaluator. Batches flow through a tree of operators in the order of their arrival.
 //!
-//! Each operator is one file. `build` chooses them, `driver` runs them, `state` has what several
-//! of them keep rows in, and `context` what they share during one run.
+//! `build` chooses the operators and `driver` runs them. `grouped` and `session` leave the work on
+//! each group to one of the `folds`. `state` has what several operators keep rows in, and `context`
+//! what they share during one run.
 
 mod build;
 mod constants;

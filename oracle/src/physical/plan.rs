@@ -22,13 +22,14 @@ impl PhysicalPlan {
         self.names.len()
     }
 
-    /// Every node, from the root down.
+    /// Every node, in the order in which they are printed.
     pub fn nodes(&self) -> Vec<&Self> {
-        let mut all = vec![self];
-        let mut next = 0;
-        while let Some(plan) = all.get(next).copied() {
-            all.extend(&plan.inputs);
-            next += 1;
+        let mut all = Vec::new();
+        let mut waiting = vec![self];
+
+        while let Some(plan) = waiting.pop() {
+            all.push(plan);
+            waiting.extend(plan.inputs.iter().rev());
         }
         all
     }

@@ -64,6 +64,9 @@ impl LabRequest {
         let folder = Path::new(".").join(self.folder());
         let _phase = info_span!("loading the lab", folder = %folder.display());
 
+        // Were this found step by step, each would lose its earlier output to it.
+        oracle::memory_budget()?;
+
         let mut lab = self.load()?;
         self.steps.check_matches(&lab)?;
         let inputs = self.data.apply_to_lab(&mut lab);

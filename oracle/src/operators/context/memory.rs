@@ -1,7 +1,7 @@
 //! Keeps the rows and states that an evaluation holds within a budget.
 
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use bytesize::ByteSize;
 use common::source::Span;
@@ -13,7 +13,7 @@ use crate::values::{Result, unsupported};
 pub(crate) struct Budget {
     limit: usize,
     held: AtomicUsize,
-    shares: AtomicUsize,
+    was_exceeded: AtomicBool,
 }
 
 /// What one run holds. Dropping it gives that back.
@@ -31,12 +31,21 @@ impl Budget {
         Self {
             limit,
             held: AtomicUsize::new(0),
-            shares: AtomicUsize::new(0),
+            was_exceeded: AtomicBool::new(false),
         }
     }
 
+    /// So many bytes of it are held by something else.
+    pub fn with_taken(self, bytes: usize) -> Self {
+        self.held.fetch_add(bytes, Relaxed);
+        self
+    }
+
+    pub fn was_exceeded(&self) -> bool {
+        self.was_exceeded.load(Relaxed)
+    }
+
     pub fn share(&self) -> Share<'_> {
-        self.shares.fetch_add(1, Relaxed);
         Share {
             budget: self,
             held: 0,
@@ -52,19 +61,16 @@ impl Share<'_> {
 
     /// Something that took `before` bytes takes `after`. `span` says where it was written.
     pub fn change(&mut self, before: usize, after: usize, span: &Span) -> Result<()> {
-        let Budget {
-            limit,
-            held,
-            shares,
-        } = self.budget;
+        let Budget { limit, held, .. } = self.budget;
         self.held = self.held + after - before;
         held.fetch_add(after, Relaxed);
-        let total = held.fetch_sub(before, Relaxed) - before;
 
-        // A small query does not pay for a large one beside it.
-        if total <= *limit || self.held < total / shares.load(Relaxed) {
+        let total = held.fetch_sub(before, Relaxed) - before;
+        if total <= *limit {
             return Ok(());
         }
+
+        self.budget.was_exceeded.store(true, Relaxed);
         let what = format!(
             "this within its memory budget of {}",
             ByteSize(*limit as u64)
@@ -90,7 +96,6 @@ impl Share<'_> {
 impl Drop for Share<'_> {
     fn drop(&mut self) {
         self.budget.held.fetch_sub(self.held, Relaxed);
-        self.budget.shares.fetch_sub(1, Relaxed);
     }
 }
 
@@ -101,18 +106,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_large_holder_is_stopped_and_gives_its_memory_back() {
+    fn a_holder_that_is_stopped_gives_its_memory_back() {
         let span = SourceFile::new("q.sql", "").span(0..0);
         let budget = Budget::new(100);
         let mut small = budget.share();
         let mut large = budget.share();
 
-        assert!(large.grow(95, &span).is_ok());
         assert!(small.grow(10, &span).is_ok());
+        assert!(large.grow(90, &span).is_ok());
+        assert!(!budget.was_exceeded());
         assert!(large.grow(1, &span).is_err());
 
         drop(large);
         assert!(small.check_room(90, &span).is_ok());
-        assert!(small.check_room(91, &span).is_err());
+        assert!(budget.was_exceeded());
     }
 }
