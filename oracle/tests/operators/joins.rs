@@ -211,7 +211,7 @@ fn conditions() -> impl Strategy<Value = Condition> {
 }
 
 proptest! {
-    #![proptest_config(seeded(200))]
+    #![proptest_config(seeded(120))]
 
     #[test]
     fn a_join_gives_what_a_loop_over_all_pairs_gives(

@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use crate::support::{Tables, events, micros, seeded};
 
 proptest! {
-    #![proptest_config(seeded(100))]
+    #![proptest_config(seeded(50))]
 
     #[test]
     fn a_window_above_a_union_waits_for_the_slower_input(

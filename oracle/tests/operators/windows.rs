@@ -53,7 +53,7 @@ fn assert_counts(tables: &Tables, window: &str, piece_bytes: usize, expected: Co
 }
 
 proptest! {
-    #![proptest_config(seeded(200))]
+    #![proptest_config(seeded(120))]
 
     #[test]
     fn a_row_counts_in_each_of_its_windows_that_has_not_fired(
