@@ -103,8 +103,12 @@ impl Query {
         };
         let query = on_workers(|| Self::new(&output.query, surroundings))?;
 
-        let Span { file, .. } = &output.span;
-        debug!(file = %file.path.display(), line = output.span.line(), "plan:\n{}", query.physical_plan().trim_end());
+        debug!(
+            "the plan of {}:{}\n{}",
+            output.span.file.path.display(),
+            output.span.line(),
+            query.physical_plan().trim_end()
+        );
         Ok(query)
     }
 
