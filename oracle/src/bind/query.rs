@@ -8,6 +8,7 @@ use sql::ast::{self, SetExpr};
 use super::binder::{Binder, ScalarSubquery, Shared, Surroundings, tree_of};
 use super::columns::with_names;
 use super::order::Unsorted;
+use super::sets::set_operation;
 use crate::logical::{Direction, LogicalPlan, Projection};
 use crate::values::{Result, unsupported};
 
@@ -98,7 +99,7 @@ impl Binder<'_> {
                 right,
             } => {
                 let inputs = [self.body(left)?, self.body(right)?];
-                self.set_operation(inputs, *op, *set_quantifier, &self.span(&**right))
+                set_operation(inputs, *op, *set_quantifier, &self.span(&**right))
             }
             _ => Err(unsupported("this kind of query", &self.spans.whole())),
         })?;

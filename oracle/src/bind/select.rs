@@ -8,12 +8,12 @@ use sql::{DataType, ast};
 
 use super::binder::Binder;
 use super::columns::distinct;
-use super::context::{Context, PendingRank, Pendings, place_in};
+use super::context::{Context, GroupWindow, PendingRank, Pendings, place_in};
 use super::from::FromItem;
 use super::group::GroupBy;
 use super::order::{Unsorted, output_index};
 use super::projection::SelectList;
-use super::scope::Entry;
+use super::scope::{Entry, Scope};
 use crate::functions::{Expr, Kind, Pending};
 use crate::logical::{LogicalPlan, Rank, SortKey};
 use crate::values::{Result, invalid, unsupported};
@@ -25,6 +25,8 @@ struct LateClauses {
     sort_keys: Vec<SortKey>,
     having: Option<Expr>,
     qualify: Option<Expr>,
+    /// The aggregates and the ranking that they use.
+    pendings: Pendings,
 }
 
 impl Binder<'_> {
@@ -44,25 +46,20 @@ impl Binder<'_> {
         }
         let group_by = self.group_by(&select.group_by, &mut plan, &scope)?;
 
-        let pendings = RefCell::new(Pendings::default());
-        let context = Context {
-            scope: &scope,
-            pendings: Some(&pendings),
-            group_window: group_by.as_ref().and_then(|own| own.window.as_ref()),
-        };
-        let mut late = self.late_clauses(select, order, context, &span)?;
-        let Pendings { calls, mut ranking } = pendings.take();
+        let group_window = group_by.as_ref().and_then(|own| own.window.as_ref());
+        let mut late = self.late_clauses(select, order, &scope, group_window, &span)?;
 
+        let calls = std::mem::take(&mut late.pendings.calls);
         if group_by.is_some() || !calls.is_empty() || late.having.is_some() {
             let group_by = group_by.unwrap_or_else(|| GroupBy::of_all(&span));
-            plan = group_by.aggregate(plan, calls, late.expressions(&mut ranking))?;
+            plan = group_by.aggregate(plan, calls, late.expressions())?;
         }
         if let Some(having) = late.having.take() {
             plan = plan.filter(having);
         }
 
-        if let Some(ranking) = ranking {
-            plan = ranked(&plan, ranking, late.expressions(&mut None))?;
+        if let Some(ranking) = late.pendings.ranking.take() {
+            plan = ranked(&plan, ranking, late.expressions())?;
         }
         if let Some(qualify) = late.qualify {
             plan = plan.filter(qualify);
@@ -86,9 +83,16 @@ impl Binder<'_> {
         &self,
         select: &ast::Select,
         order: &[ast::OrderByExpr],
-        context: Context,
+        scope: &Scope,
+        group_window: Option<&GroupWindow>,
         span: &Span,
     ) -> Result<LateClauses> {
+        let pendings = RefCell::new(Pendings::default());
+        let context = Context {
+            scope,
+            pendings: Some(&pendings),
+            group_window,
+        };
         let mut list = self.select_list(&select.projection, context)?;
 
         let mut sort_keys = Vec::new();
@@ -115,6 +119,7 @@ impl Binder<'_> {
             sort_keys,
             having,
             qualify,
+            pendings: pendings.take(),
         })
     }
 
@@ -131,13 +136,12 @@ impl Binder<'_> {
 }
 
 impl LateClauses {
-    /// Those of `ranking` too.
-    fn expressions<'a>(&'a mut self, ranking: &'a mut Option<PendingRank>) -> Vec<&'a mut Expr> {
+    fn expressions(&mut self) -> Vec<&mut Expr> {
         let mut all: Vec<&mut Expr> = self.list.columns.iter_mut().collect();
         all.extend(&mut self.having);
         all.extend(&mut self.qualify);
 
-        if let Some(ranking) = ranking {
+        if let Some(ranking) = &mut self.pendings.ranking {
             all.extend(&mut ranking.partition);
             all.extend(ranking.order.iter_mut().map(|key| &mut key.expr));
         }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use common::source::Span;
 use sql::ast::{SetOperator, SetQuantifier};
 
-use super::binder::Binder;
 use super::columns::{distinct, known_columns};
 use crate::functions::{AggregateCall, Aggregator, Expr, call};
 use crate::logical::{Aggregate, LogicalPlan, Side};
@@ -13,30 +12,26 @@ use crate::values::{Result, invalid, types, unsupported};
 
 type Sides = [Arc<LogicalPlan>; 2];
 
-impl Binder<'_> {
-    pub(super) fn set_operation(
-        &self,
-        inputs: Sides,
-        operator: SetOperator,
-        quantifier: SetQuantifier,
-        span: &Span,
-    ) -> Result<Arc<LogicalPlan>> {
-        if inputs[0].width() != inputs[1].width() {
-            let message = format!("the two sides of {operator} differ in their number of columns");
-            return Err(invalid(message, span));
-        }
-        let inputs = with_common_types(inputs, span)?;
+pub(super) fn set_operation(
+    inputs: Sides,
+    operator: SetOperator,
+    quantifier: SetQuantifier,
+    span: &Span,
+) -> Result<Arc<LogicalPlan>> {
+    if inputs[0].width() != inputs[1].width() {
+        let message = format!("the two sides of {operator} differ in their number of columns");
+        return Err(invalid(message, span));
+    }
+    let inputs = with_common_types(inputs, span)?;
 
-        let is_distinct = matches!(quantifier, SetQuantifier::None | SetQuantifier::Distinct);
-        match operator {
-            SetOperator::Union if quantifier == SetQuantifier::All => {
-                Ok(LogicalPlan::union(inputs.into()))
-            }
-            _ if !is_distinct => Err(unsupported(format!("{operator} {quantifier}"), span)),
-            SetOperator::Union => distinct(&LogicalPlan::union(inputs.into()), span),
-            SetOperator::Intersect => left_rows_last_seen_on(Side::Right, inputs, span),
-            _ => left_rows_last_seen_on(Side::Left, inputs, span),
+    let is_distinct = matches!(quantifier, SetQuantifier::None | SetQuantifier::Distinct);
+    match operator {
+        SetOperator::Union if quantifier == SetQuantifier::All => {
+            Ok(LogicalPlan::union(inputs.into()))
         }
+        _ if !is_distinct => Err(unsupported(format!("{operator} {quantifier}"), span)),
+        SetOperator::Union => distinct(&LogicalPlan::union(inputs.into()), span),
+        _ => intersect_or_except(operator, inputs, span),
     }
 }
 
@@ -56,7 +51,11 @@ fn with_common_types(inputs: Sides, span: &Span) -> Result<Sides> {
 
 /// Groups both sides together, with a number on each row for its side. A group's least number says
 /// whether the left side has it, and its greatest whether the right side does.
-fn left_rows_last_seen_on(last: Side, inputs: Sides, span: &Span) -> Result<Arc<LogicalPlan>> {
+fn intersect_or_except(
+    operator: SetOperator,
+    inputs: Sides,
+    span: &Span,
+) -> Result<Arc<LogicalPlan>> {
     let number = |side: Side| Expr::int(side as i64, span);
     let names = inputs[Side::Left].names();
     let width = names.len();
@@ -78,9 +77,14 @@ fn left_rows_last_seen_on(last: Side, inputs: Sides, span: &Span) -> Result<Arc<
         span: span.clone(),
     });
 
+    // Both keep only what the left side has. INTERSECT wants it on the right too, and EXCEPT not.
+    let greatest = match operator {
+        SetOperator::Intersect => Side::Right,
+        _ => Side::Left,
+    };
     let is = |column, side| call("=", vec![groups.column(column, span), number(side)], span);
     let kept = groups
         .filter(is(width, Side::Left)?)
-        .filter(is(width + 1, last)?);
+        .filter(is(width + 1, greatest)?);
     Ok(kept.project(names.into_iter().zip(kept.columns(span)).collect()))
 }

@@ -188,7 +188,7 @@ impl AggregateCall {
             }
             Accumulator::Sequence(values) => {
                 if self.function != Aggregator::List && values.len() > 2 {
-                    keep_the_telling(values);
+                    drop_middle_values(values);
                 }
                 values.push((place, value.clone()));
             }
@@ -323,7 +323,7 @@ impl AggregateCall {
 }
 
 /// Keeps the first, the last, and one that shows that not all are equal.
-fn keep_the_telling(values: &mut Vec<(i64, Value)>) {
+fn drop_middle_values(values: &mut Vec<(i64, Value)>) {
     values.sort_by_key(|(place, _)| *place);
     let differing = values.iter().position(|(_, value)| *value != values[0].1);
 

@@ -1,5 +1,5 @@
-//! Joins tables in an order that avoids products, as in `FROM a, b, c WHERE a.k = c.k AND b.k =
-//! c.k`.
+//! Joins tables in an order that avoids products. In
+//! `FROM a, b, c WHERE a.k = c.k AND b.k = c.k`, `c` is joined before `b`.
 
 use std::ops::Range;
 use std::sync::Arc;

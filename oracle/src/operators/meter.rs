@@ -1,7 +1,8 @@
 //! Measures what holds rows against the memory budget.
 //!
 //! Measuring takes time, so it waits until the holder may have grown by a quarter. A row can cost
-//! many times its own size, as when it starts a group, so that goes by the growth so far.
+//! many times its own size, as when it starts a group. So the wait is worked out from what the rows
+//! before the last measurement have cost.
 
 use common::source::Span;
 
